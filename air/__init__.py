@@ -1,0 +1,17 @@
+"""Attention boosted Individualized Regression for brain MRI."""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from air.models import AIRRegressor, AIRRegressorCV
+
+__all__ = ["AIRRegressor", "AIRRegressorCV"]
+
+
+def __getattr__(name: str) -> Any:
+    # scikit-learn takes over a second to import, and most workflow jobs never need it.
+    if name in __all__:
+        from air import models
+
+        return getattr(models, name)
+    raise AttributeError(f"module 'air' has no attribute {name!r}")

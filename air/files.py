@@ -1,0 +1,90 @@
+"""Writing files whole or not at all, and reading back the ones that AIR wrote."""
+
+from __future__ import annotations
+
+import json
+import re
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# A spreadsheet runs a cell that starts with one of =+-@ as a formula, so such text is written behind an
+# apostrophe. Text that already has apostrophes there gets one more, which makes the escape reversible.
+_NEEDS_ESCAPE = re.compile(r"'*[=+\-@\t\r]")
+
+
+@contextmanager
+def atomic(path: str | Path) -> Iterator[Path]:
+    """Yield a temporary path with the same extension, which becomes `path` if the block succeeds."""
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".partial-{uuid.uuid4().hex[:8]}-{path.name}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: str | Path, text: str) -> None:
+    with atomic(path) as partial:
+        partial.write_text(text, encoding="utf-8")
+
+
+def write_json(path: str | Path, content: Any) -> None:
+    write_text(path, json.dumps(content, indent=2, default=_plain) + "\n")
+
+
+def read_json(path: str | Path) -> Any:
+    return json.loads(Path(path).read_text(encoding="utf-8"))
+
+
+def write_arrays(path: str | Path, **arrays: Any) -> None:
+    """Write an ``.npz`` file that opens without pickle."""
+    with atomic(path) as partial:
+        np.savez(partial, allow_pickle=False, **arrays)
+
+
+def write_tsv(path: str | Path, table: pd.DataFrame) -> None:
+    """Write a table whose text stays text when a spreadsheet opens it."""
+    safe = table.rename(columns=_escape)
+    for name in safe.select_dtypes(exclude=["number", "bool"]):
+        safe[name] = safe[name].astype(object).map(_escape)
+    with atomic(path) as partial:
+        safe.to_csv(partial, sep="\t", index=False, lineterminator="\n")
+
+
+def read_tsv(path: str | Path, numeric: tuple[str, ...] = ()) -> pd.DataFrame:
+    """Read a table from `write_tsv`. Columns are text (empty when missing), except those in `numeric`."""
+    import pandas as pd
+
+    table = pd.read_csv(path, sep="\t", dtype=str, keep_default_na=False).rename(columns=_unescape)
+    for name in table:
+        if name in numeric:
+            table[name] = np.array([float(cell or "nan") for cell in table[name]])
+        else:
+            table[name] = table[name].map(_unescape)
+    return table
+
+
+def _escape(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _NEEDS_ESCAPE.match(cell) else cell
+
+
+def _unescape(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _NEEDS_ESCAPE.match(cell) else cell
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    if isinstance(value, Path):
+        return str(value)
+    raise TypeError(f"{type(value).__name__} cannot be stored as JSON")
