@@ -1,0 +1,42 @@
+"""The look that all figures share, and the one way they are saved."""
+
+from pathlib import Path
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+
+from air.files import atomic
+
+# Okabe and Ito's palette, which stays distinct under the common forms of colour blindness.
+COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999", "#F0E442")
+SIGNED = "RdBu_r"
+PAGE_WIDTH = 7.2  # inches: a figure of this width prints at its true size on A4 and Letter
+
+
+def use_style() -> None:
+    mpl.use("Agg")
+    mpl.rcParams.update(
+        {
+            "font.size": 8,
+            "axes.titlesize": 9,
+            "axes.spines.top": False,
+            "axes.spines.right": False,
+            "axes.prop_cycle": f"cycler(color={list(COLORS)})",
+            "legend.frameon": False,
+            "figure.constrained_layout.use": True,
+            "pdf.fonttype": 42,
+            # Labels hold users' column names and ids, in which a dollar sign is only a dollar sign.
+            "text.parse_math": False,
+        }
+    )
+
+
+def save_figure(figure: Figure, stem: str | Path, stamp: str = "") -> None:
+    """Write ``<stem>.png`` at 300 dpi and ``<stem>.pdf``, with `stamp` as a note at the foot."""
+    if stamp:
+        figure.supxlabel(stamp, x=0.995, ha="right", fontsize=7, color="#555555", style="italic")
+    with atomic(f"{stem}.png") as partial:
+        figure.savefig(partial, dpi=300, pil_kwargs={"compress_level": 3})
+    figure.set_layout_engine("none")  # keep the layout just found
+    with atomic(f"{stem}.pdf") as partial:
+        figure.savefig(partial, dpi=200, metadata={"CreationDate": None})

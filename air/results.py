@@ -1,0 +1,73 @@
+"""Where each file of a run lives. The rules and the steps that they call both ask here."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class _File:
+    """A path under `Results.root`."""
+
+    name: str
+
+    def __get__(self, results: "Results", owner: type) -> Path:
+        return results.root / self.name
+
+
+class Results:
+    """The files under a run's ``output`` folder. Arguments may be Snakemake wildcards, such as "{model}"."""
+
+    cohort = _File("cohort.tsv")
+    excluded = _File("excluded.tsv")
+    qc = _File("qc.tsv")
+    slices = _File("slices.npz")
+    predictions = _File("predictions.tsv")
+    baselines = _File("baselines.tsv")
+    metrics = _File("metrics.tsv")
+    comparisons = _File("comparisons.tsv")
+    subgroups = _File("subgroups.tsv")
+    permutations = _File("permutations.tsv")
+    regions = _File("regions.tsv")
+    association = _File("maps/association.nii.gz")
+    pseudonyms = _File("pseudonyms.tsv")
+    report = _File("report.html")
+    provenance = _File("provenance.json")
+    qc_sheets = _File("figures/qc")
+    person_figures = _File("figures/people")
+    synthetic = _File("synthetic")
+    cache = _File("cache")
+
+    # Files that only pass from one step to the next.
+    matched = _File("work/matched.tsv")
+    unmatched = _File("work/unmatched.tsv")
+    description = _File("work/cohort.json")
+    folds = _File("work/folds.tsv")
+    findings = _File("work/findings.json")
+    explained = _File("work/explained.json")
+
+    def __init__(self, root: str | Path) -> None:
+        self.root = Path(root)
+
+    def done(self, name: str) -> Path:
+        """The marker of a job whose real outputs are too many to list."""
+        return self.root / "work" / f"{name}.done"
+
+    def fit(self, model: str, fold: str | int) -> Path:
+        """A model fitted without one fold, or on everyone if `fold` is "all"."""
+        return self.root / "work" / "fits" / model / f"{fold}.npz"
+
+    def permutation(self, number: str | int) -> Path:
+        return self.root / "work" / "permutations" / f"{number}.json"
+
+    def model(self, model: str) -> Path:
+        return self.root / "models" / f"{model}.npz"
+
+    def map(self, model: str, name: str) -> Path:
+        return self.root / "maps" / model / f"{name}.nii.gz"
+
+    def figure(self, name: str) -> Path:
+        """A figure's path without its extension."""
+        return self.root / "figures" / name
+
+    def log(self, name: str) -> Path:
+        return self.root / "logs" / f"{name}.log"

@@ -1,0 +1,51 @@
+"""Run one step: ``python -m air.steps MODULE.FUNCTION OUTPUT SETTINGS LOG [WILDCARD=VALUE ...]``."""
+
+import importlib
+import json
+import sys
+import time
+import traceback
+from contextlib import redirect_stderr
+from pathlib import Path
+from typing import TextIO
+
+from air.errors import InputError
+from air.results import Results
+
+
+class _Tee:
+    """A stream that writes to several."""
+
+    def __init__(self, *streams: TextIO) -> None:
+        self.streams = streams
+
+    def write(self, text: str) -> int:
+        for stream in self.streams:
+            stream.write(text)
+        return len(text)
+
+    def flush(self) -> None:
+        for stream in self.streams:
+            stream.flush()
+
+
+def main(name: str, output: str, settings: str, log_path: str, *wildcards: str) -> int:
+    module, function = name.split(".")
+    start = time.monotonic()
+    with Path(log_path).open("w", encoding="utf-8", buffering=1) as log, redirect_stderr(_Tee(sys.stderr, log)):
+        print(name, *wildcards, settings, file=log)
+        try:
+            step = getattr(importlib.import_module(f"air.steps.{module}"), function)
+            step(Results(output), json.loads(settings), **dict(pair.split("=", 1) for pair in wildcards))
+        except (InputError, OSError) as error:
+            print(f"\nAIR stopped: {error}\n", file=sys.stderr)
+            return 1
+        except Exception:
+            traceback.print_exc()
+            return 1
+        print(f"Took {time.monotonic() - start:.1f} s, {time.process_time():.1f} s of CPU.", file=log)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
