@@ -1,0 +1,55 @@
+"""The ICBM152 brain inside nilearn, on a 2 mm grid with room for a head and a neck around it."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+import nibabel as nib
+import numpy as np
+from numpy.typing import NDArray
+
+Volume = NDArray[np.float32]
+
+SPACING = 2.0
+SHAPE = (99, 121, 125)
+ORIGIN = np.array([-98.0, -134.0, -132.0])
+AFFINE = nib.affines.from_matvec(SPACING * np.eye(3), ORIGIN)
+
+# Brightness in the template's T1, as a share of its white matter.
+FLUID = 0.29
+_WHITE_MATTER = 223
+
+
+def load_t1() -> Volume:
+    """Return the T1, scaled so that white matter is 1."""
+    return _load("t1") / _WHITE_MATTER
+
+
+def load_tissue(name: str) -> Volume:
+    """Return the probability of "gm" (grey matter) or "wm" (white matter)."""
+    return _load(name) / 255
+
+
+def millimetres() -> tuple[Volume, ...]:
+    """Return the x, y and z of the voxels, as arrays that broadcast to `SHAPE`."""
+    indices = np.indices(SHAPE, sparse=True)
+    return tuple((start + SPACING * i).astype(np.float32) for start, i in zip(ORIGIN, indices, strict=True))
+
+
+def to_voxels(points: NDArray[np.floating]) -> NDArray[np.floating]:
+    return (points - ORIGIN) / SPACING
+
+
+def _load(name: str) -> Volume:
+    from scipy import ndimage
+
+    # Importing nilearn's own loader takes as long as rendering a dozen heads.
+    package = find_spec("nilearn")
+    if package is None or package.origin is None:
+        raise ModuleNotFoundError("The synthetic cohort needs the template that comes with nilearn.")
+    folder = Path(package.origin).parent / "datasets" / "data"
+    image = nib.Nifti1Image.from_filename(folder / f"mni_icbm152_{name}_tal_nlin_sym_09a_converted.nii.gz")
+    data = image.get_fdata(dtype=np.float32)
+    for axis, length in enumerate(data.shape):
+        data = ndimage.convolve1d(data, [0.15, 0.7, 0.15], axis=axis).take(range(0, length, 2), axis=axis)
+    before = np.rint(to_voxels(image.affine[:3, 3])).astype(int)
+    return np.pad(data, np.column_stack([before, SHAPE - before - data.shape]))
