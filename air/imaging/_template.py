@@ -1,0 +1,52 @@
+"""The MNI152 template (ICBM 2009a, symmetric, brain only) that ships inside nilearn."""
+
+from __future__ import annotations
+
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+import nibabel as nib
+import numpy as np
+from scipy import ndimage
+
+from air.errors import InputError
+from air.imaging._grid import MNI_AFFINE, MNI_SPACING, SHAPE
+from air.imaging._volume import Volume
+
+WORKING_SPACING = 2.0
+
+
+@cache
+def template(contrast: str = "t1") -> Volume:
+    """The ``t1`` image or the grey-matter (``gm``) map at 2 mm, from 0 to 1."""
+    image = nib.Nifti1Image.from_filename(_template_file(contrast))
+    data = np.ascontiguousarray(image.dataobj.get_unscaled(), np.float32)  # type: ignore[attr-defined]
+    return Volume(data / data.max(), image.affine).shrunk(WORKING_SPACING)
+
+
+@cache
+def template_mask() -> Volume:
+    """The brain and one voxel around it, as 0 and 1 on the voxels of `template`."""
+    brain = ndimage.binary_fill_holes(template().data > 0.2)
+    return Volume(ndimage.binary_dilation(brain).astype(np.float32), template().affine)
+
+
+@cache
+def grid_template(contrast: str = "t1") -> np.ndarray:
+    return template(contrast).smoothed_to(MNI_SPACING).sampled(SHAPE, MNI_AFFINE)
+
+
+@cache
+def grid_mask() -> np.ndarray:
+    return template_mask().sampled(SHAPE, MNI_AFFINE) > 0.5
+
+
+def _template_file(contrast: str) -> Path:
+    # Importing nilearn.datasets takes longer than registering a head, so the file is found without it.
+    package = find_spec("nilearn")
+    name = f"mni_icbm152_{contrast}_tal_nlin_sym_09a_converted.nii.gz"
+    file = Path(package.origin).parent / "datasets" / "data" / name if package and package.origin else None
+    if file is None or not file.is_file():
+        raise InputError(f"The template {name} was not found inside nilearn. Install nilearn 0.13 again.")
+    return file

@@ -1,0 +1,73 @@
+"""A 3-D array in millimetre space, and moving it to other voxels without aliasing."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+FWHM_PER_SIGMA = 2.3548
+
+
+@dataclass(frozen=True, eq=False)
+class Volume:
+    data: np.ndarray
+    affine: np.ndarray
+
+    @property
+    def spacing(self) -> np.ndarray:
+        return np.linalg.norm(self.affine[:3, :3], axis=0)
+
+    @property
+    def extent(self) -> np.ndarray:
+        return self.spacing * self.data.shape
+
+    def resized(self, shape: tuple[int, ...]) -> Volume:
+        """The same field of view in `shape` voxels. An axis that keeps its length is not touched."""
+        data, steps = self.data, np.divide(self.data.shape, shape)
+        for axis in np.flatnonzero(steps != 1):
+            weights = _resize_weights(data.shape[axis], shape[axis])
+            data = np.moveaxis(np.tensordot(weights, data, (1, axis)), 0, axis)
+        to_old = np.diag([*steps, 1.0])
+        to_old[:3, 3] = (steps - 1) / 2
+        return Volume(np.ascontiguousarray(data), self.affine @ to_old)
+
+    def shrunk(self, spacing: float) -> Volume:
+        """Resized to about `spacing` millimetres along the axes that are clearly finer than that."""
+        lengths = np.where(self.spacing < 0.85 * spacing, np.round(self.extent / spacing), self.data.shape)
+        return self.resized(tuple(max(int(length), 1) for length in lengths))
+
+    def smoothed_to(self, resolution: float) -> Volume:
+        """Blurred from the resolution of its voxels to `resolution` millimetres, full width at half maximum."""
+        sigma = _antialias_sigma(resolution / self.spacing)
+        return Volume(ndimage.gaussian_filter(self.data, sigma, mode="nearest"), self.affine)
+
+    def sampled(self, shape: tuple[int, ...], affine: np.ndarray) -> np.ndarray:
+        """Values on another grid by linear interpolation, and 0 beyond the field of view."""
+        to_voxels = np.linalg.solve(self.affine, affine)
+        values = ndimage.affine_transform(self.data, to_voxels, output_shape=shape, order=1, mode="nearest")
+        return values * self.covers(shape, affine)
+
+    def covers(self, shape: tuple[int, ...], affine: np.ndarray) -> np.ndarray:
+        """Which voxels of another grid lie in the field of view."""
+        i, j, k = np.ogrid[: shape[0], : shape[1], : shape[2]]
+        inside = np.ones(shape, bool)
+        for row, length in zip(np.linalg.solve(self.affine, affine), self.data.shape, strict=False):
+            index = row[0] * i + row[1] * j + row[2] * k + row[3]
+            inside &= (index >= -0.5) & (index <= length - 0.5)
+        return inside
+
+
+def _antialias_sigma(step: np.ndarray | float) -> np.ndarray:
+    """In voxels, for new voxels that are `step` old ones wide."""
+    return np.sqrt(np.maximum(np.square(step) - 1, 0)) / FWHM_PER_SIGMA
+
+
+def _resize_weights(old: int, new: int) -> np.ndarray:
+    """The (new, old) matrix that smooths an axis and then interpolates it linearly."""
+    step = old / new
+    smoothing = ndimage.gaussian_filter(np.eye(old), (0, _antialias_sigma(step)), mode="reflect")
+    centres = np.clip((np.arange(new) + 0.5) * step - 0.5, 0, old - 1)
+    interpolation = np.maximum(1 - np.abs(centres[:, None] - np.arange(old)), 0)
+    return (interpolation @ smoothing).astype(np.float32)
