@@ -65,9 +65,10 @@ def _smooth_field(waves: NDArray[np.float64], to_mm: NDArray[np.float64], shape:
     """
     cycles = waves @ to_mm
     i, j, k = (np.exp(2j * np.pi * np.outer(np.arange(n), cycles[:, axis])) for axis, n in enumerate(shape))
-    plane = i[:, None] * j * np.exp(2j * np.pi * cycles[:, 3])
-    field = plane.reshape(-1, len(waves)).astype(np.complex64) @ k.T.astype(np.complex64)
-    return field.real.reshape(shape) * (2 / len(waves)) ** 0.5
+    plane = i[:, None] * (j * np.exp(2j * np.pi * cycles[:, 3]) * np.sqrt(2 / len(waves)))
+    left = np.concatenate([plane.real, -plane.imag], axis=-1, dtype=np.float32)
+    right = np.concatenate([k.real, k.imag], axis=-1, dtype=np.float32)
+    return (left.reshape(-1, 2 * len(waves)) @ right.T).reshape(shape)
 
 
 def _warp(

@@ -40,16 +40,22 @@ def to_voxels(points: NDArray[np.floating]) -> NDArray[np.floating]:
 
 
 def _load(name: str) -> Volume:
-    from scipy import ndimage
-
     # Importing nilearn's own loader takes as long as rendering a dozen heads.
     package = find_spec("nilearn")
     if package is None or package.origin is None:
         raise ModuleNotFoundError("The synthetic cohort needs the template that comes with nilearn.")
     folder = Path(package.origin).parent / "datasets" / "data"
     image = nib.Nifti1Image.from_filename(folder / f"mni_icbm152_{name}_tal_nlin_sym_09a_converted.nii.gz")
-    data = image.get_fdata(dtype=np.float32)
-    for axis, length in enumerate(data.shape):
-        data = ndimage.convolve1d(data, [0.15, 0.7, 0.15], axis=axis).take(range(0, length, 2), axis=axis)
+    data = _halve(np.asarray(image.dataobj))
     before = np.rint(to_voxels(image.affine[:3, 3])).astype(int)
     return np.pad(data, np.column_stack([before, SHAPE - before - data.shape]))
+
+
+def _halve(data: NDArray[np.generic]) -> Volume:
+    """Keep every other voxel of each axis, which has an odd length, mixed with its two neighbours."""
+    for _ in range(data.ndim):
+        kept, between = np.float32(0.7) * data[::2], np.float32(0.15) * data[1::2]
+        kept[1:] += between
+        kept[:-1] += between
+        data = np.moveaxis(kept, 0, -1)
+    return np.ascontiguousarray(data, dtype=np.float32)
