@@ -1,0 +1,139 @@
+"""The default solver: eliminate C, and run preconditioned L-BFGS on what is left.
+
+The constraint |W| = 1 gives way to the penalty lambda2 R(D) |W|^2, which has the same minimum. For a
+quadratic prior the best C is a ridge fit of y - h. For total variation, C is that fit plus a correction,
+which joins the variables.
+"""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from air.models._blocks import make_block
+from air.models._lbfgs import Operator, minimise
+from air.models._options import Penalties
+from air.models._problem import Problem, Solution
+
+_PROBES = 32
+_POWER_STEPS = 2
+
+
+def solve_fast(
+    problem: Problem, penalties: Penalties, tol: float, max_iter: int, start: Solution | None = None
+) -> Solution:
+    objective = Objective(problem, penalties, start)
+    if objective.start.size == 0:
+        return problem.solution(*objective.coefficients(objective.start), penalties, 1, True)
+    x, n_iter, converged = minimise(objective, objective.preconditioner, objective.start, tol, max_iter)
+    return problem.solution(*objective.coefficients(x), penalties, max(n_iter, 1), converged)
+
+
+class Objective:
+    """The objective as a function of one vector: the correction to C, then the variables of D and of W."""
+
+    def __init__(self, problem: Problem, penalties: Penalties, start: Solution | None = None) -> None:
+        self.problem, self.penalties = problem, penalties
+        self.prior, self.ridge = problem.prior(penalties), problem.ridge(penalties)
+        self.blocks = []
+        if problem.has_term(penalties):
+            D, W = (start.D, start.W) if start is not None and start.D.any() else self._first_guess()
+            if D.any():
+                self.blocks = [
+                    make_block(D, problem.options.value_rank, self._blur),
+                    make_block(W, problem.options.key_rank),
+                ]
+        correction = np.zeros(0)
+        if not self.prior.quadratic and problem.options.terms != "hetero":
+            correction = np.zeros(problem.X[0].size)
+            if start is not None:
+                h = problem.term(start.D, start.W)[0] if self.blocks and start.D.any() else 0
+                correction = self.prior.blur(start.C, -0.5).ravel() - self.ridge.coef(problem.y - h)
+        parts = [correction, *(block.start for block in self.blocks)]
+        self.start = np.concatenate(parts)
+        self._cuts = np.cumsum([part.size for part in parts[:-1]], dtype=int)
+
+    def __call__(self, x: NDArray) -> tuple[float, NDArray]:
+        correction, *variables = np.split(x, self._cuts)
+        if not self.blocks:
+            value, _, in_correction = self._shared_part(self.problem.y, correction)
+            return value, in_correction
+        D, W = self._matrices(variables)
+        h, pullback = self.problem.term(D, W)
+        value, in_target, in_correction = self._shared_part(self.problem.y - h, correction)
+        in_D, in_W = pullback(-in_target)
+        size, in_size = self._size(D)
+        lambda2, squares = self.penalties.lambda2, np.vdot(W, W)
+        in_D = self.blocks[0].gradient(variables[0], in_D + lambda2 * squares * in_size)
+        in_W = self.blocks[1].gradient(variables[1], in_W + 2 * lambda2 * size * W)
+        return value + lambda2 * size * squares, np.concatenate([in_correction, in_D, in_W])
+
+    def coefficients(self, x: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+        correction, *variables = np.split(x, self._cuts)
+        D, W = self._matrices(variables) if self.blocks else self.problem.no_term()
+        coef = self.ridge.coef(self.problem.y - (self.problem.term(D, W)[0] if self.blocks else 0))
+        if correction.size:
+            coef += correction
+        return self.prior.blur(coef.reshape(self.problem.shape)), D, W
+
+    def preconditioner(self, x: NDArray) -> Operator:
+        """Approximate the inverse Hessian at x, block by block."""
+        _, *variables = np.split(x, self._cuts)
+        inverses: list[Operator] = [lambda g: self.ridge.solve_normal(g) * self.ridge.n / 2 if g.size else g]
+        if self.blocks:
+            D, W = self._matrices(variables)
+            sketches = self.problem.term(D, W)[1](self._probes)
+            dampings = 2 * self.penalties.lambda2 * np.array([np.vdot(W, W), self._size(D)[0]])
+            for block, *arguments in zip(self.blocks, variables, sketches, dampings, strict=True):
+                inverses.append(block.preconditioner(*arguments))
+        return lambda gradient: np.concatenate(
+            [inverse(part) for inverse, part in zip(inverses, np.split(gradient, self._cuts), strict=True)]
+        )
+
+    def _shared_part(self, target: NDArray, correction: NDArray) -> tuple[float, NDArray, NDArray]:
+        """Return the loss plus the penalty on C, and its gradients in the target and in the correction."""
+        ridge, design = self.ridge, self.ridge.design
+        if correction.size == 0:
+            value, residual = ridge.profile(target)
+            return value, 2 * residual / ridge.n, correction
+        coef = ridge.coef(target) + correction
+        residual = design.unpenalised.remove(target - design.times(coef))
+        size, in_size = self.prior(self.prior.blur(coef.reshape(self.problem.shape)))
+        in_coef = (
+            ridge.alpha * self.prior.blur(in_size).ravel() - 2 * design.transpose_times(residual)
+        ) / ridge.n
+        in_target = design.unpenalised.remove(2 * residual / ridge.n + ridge.coef_adjoint(in_coef))
+        return (residual @ residual + ridge.alpha * size) / ridge.n, in_target, in_coef
+
+    def _first_guess(self) -> tuple[NDArray, NDArray]:
+        """Approach the spectral start on the ridge residual by power iteration, then scale D to fit."""
+        term = self.problem.term
+        _, residual = self.ridge.profile(self.problem.y)
+        D, W = self.problem.no_term()
+        D = term(D, W)[1](residual)[0]
+        for _ in range(_POWER_STEPS):
+            if not D.any():
+                return D, W
+            W = term(D / np.linalg.norm(D), W)[1](residual)[1]
+            W /= np.linalg.norm(W)
+            D = term(D / np.linalg.norm(D), W)[1](residual)[0]
+        D = self._blur(self._blur(D / np.linalg.norm(D)))
+        h = term(D, W)[0]
+        curvature = self.ridge.profile(h)[0] + self.penalties.lambda2 * self._size(D)[0]
+        return D * (residual @ h / self.ridge.n / curvature), W
+
+    @cached_property
+    def _probes(self) -> NDArray:
+        return np.sqrt(2 / self.ridge.n) * self.ridge.probes(_PROBES).T
+
+    def _matrices(self, variables: list[NDArray]) -> tuple[NDArray, NDArray]:
+        return self.blocks[0].matrix(variables[0]), self.blocks[1].matrix(variables[1])
+
+    def _size(self, D: NDArray) -> tuple[float, NDArray]:
+        value, gradient = self.prior(self.problem.as_image(D))
+        return value, self.problem.as_matrix(gradient)
+
+    def _blur(self, matrices: NDArray) -> NDArray:
+        if self.prior.stiffness == 0:
+            return matrices
+        return self.problem.as_matrix(self.prior.blur(self.problem.as_image(matrices)))

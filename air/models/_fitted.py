@@ -1,0 +1,184 @@
+"""What a fitted AIR model can do. Everything here works from the parameters and the attributes ending in _."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from air.models._inputs import check_covariates, check_samples
+from air.models._patches import Patch, batches, from_patches, to_patches
+from air.models._terms import restore_term, softmax_rows, standardise
+
+
+class Attention(NamedTuple):
+    """The heterogeneous term as one head of self-attention."""
+
+    W_Q: NDArray
+    W_K: NDArray
+    W_V: NDArray
+    B: NDArray
+
+
+class FittedAIR(RegressorMixin, BaseEstimator):
+    """The methods that `AIRRegressor` and `AIRRegressorCV` share. All of them compute in float64."""
+
+    patch: Patch
+    center: bool
+    attention: str
+    key_rank: int | None
+    value_rank: int | None
+    C_: NDArray
+    D_: NDArray
+    W_: NDArray
+    intercept_: float
+    covariate_coef_: NDArray
+    gram_mean_: NDArray
+    temperature_: float
+
+    def predict(self, X: ArrayLike, covariates: ArrayLike | None = None) -> NDArray:
+        """Return one prediction a sample. `covariates` (n, q) is needed if the fit had them."""
+        samples = self._check(X)
+        table = check_covariates(covariates, len(samples), len(self.covariate_coef_))
+        predicted = self.intercept_ + table @ self.covariate_coef_
+        C, D = self._coefficients()
+        for rows in batches(len(samples), C.size):
+            P = self._patches(samples[rows])
+            predicted[rows] += np.tensordot(P, C, 2)
+            if D.any():
+                predicted[rows] += restore_term(P, self.attention, self.gram_mean_, self.temperature_)(
+                    D, self.W_
+                )[0]
+        return predicted
+
+    def relations(self, X: ArrayLike) -> NDArray:
+        """Return A_i, (n, p, p): how much patch j (the row) attends to patch k. Centring does not change it."""
+        return self._relations(self._patches(self._check(X)))
+
+    def individual_coef(self, X: ArrayLike) -> NDArray:
+        """Return C_i, shaped like X. A prediction is <X_i, C_i> plus the intercept and any covariate terms.
+
+        C_i is C + A_i' D, or C + D (G_i - Gm) W' for centred linear attention. With centred correlation
+        attention the second form multiplies the standardised patches, and is carried back to X_i.
+        """
+        samples = self._check(X)
+        C, D = self._coefficients()
+        result = np.empty(samples.shape)
+        for rows in self._batches(samples):
+            P = self._patches(samples[rows])
+            if self.attention == "softmax":
+                own = self._relations(P).mT @ D
+            elif self.center:
+                own = D @ (self._keys(P).mT @ P - self.gram_mean_).mT @ self.W_.T
+                if self.attention == "correlation":
+                    own = (own - own.mean(axis=-1, keepdims=True)) * standardise(P)[1]
+            else:
+                own = self._value_coef(self._keys(P))
+            result[rows] = from_patches(C + own, self.C_.shape, self.patch)
+        return result
+
+    def input_gradient(self, X: ArrayLike) -> NDArray:
+        """Return the gradient of each sample's prediction with respect to that sample, shaped like X."""
+        samples = self._check(X)
+        C, _ = self._coefficients()
+        gradient = self._softmax_gradient if self.attention == "softmax" else self._bilinear_gradient
+        result = np.empty(samples.shape)
+        for rows in self._batches(samples):
+            result[rows] = from_patches(C + gradient(self._patches(samples[rows])), self.C_.shape, self.patch)
+        return result
+
+    def attended_terms(self, X: ArrayLike) -> NDArray:
+        """Split the heterogeneous term by the patch k that is attended to, as (n, p).
+
+        Entry (i, k) is <K_i' D, W (k_k' x_k - m_k)>, where K_i holds the keys (the patches, standardised for
+        correlation attention) and m_k is the mean of k_k' x_k over the X given. A row sums to the term
+        centred on that X. For softmax it is the part that value patch k carries, and a row sums to the term.
+        """
+        samples = self._check(X)
+        _, D = self._coefficients()
+        runs = self._batches(samples)
+        terms = np.empty((len(samples), len(D)))
+        if self.attention == "softmax":
+            for rows in runs:
+                P = self._patches(samples[rows])
+                terms[rows] = np.sum(self._relations(P).mT @ D * P, axis=-1)
+            return terms
+        moments = np.zeros((*D.shape, D.shape[1]))
+        for rows in batches(len(samples), D.size, 2**22):
+            P = self._patches(samples[rows])
+            moments += self._keys(P).transpose(1, 2, 0) @ P.transpose(1, 0, 2) / len(samples)
+        for rows in batches(len(samples), D.size, 2**22):
+            P = self._patches(samples[rows])
+            keys = self._keys(P)
+            mixing = self.W_.T @ (keys.mT @ D)
+            terms[rows] = np.sum(keys @ mixing * P, axis=-1) - np.tensordot(mixing, moments, ((1, 2), (1, 2)))
+        return terms
+
+    def as_attention(self) -> Attention:
+        """Return W_Q, W_K (d, key_rank), W_V (d, value_rank) and B (p, value_rank); a rank of None is d.
+
+        With Q = X_i W_Q, K = X_i W_K and V = X_i W_V, the heterogeneous term is <g(Q K') V, B>. Here g is
+        the identity for linear attention, and the row-wise softmax of Q K' / sqrt(key_rank) for softmax.
+        Correlation attention takes Q and K from the standardised patches. A centred model also subtracts
+        <X_i W_ gram_mean_, D>, again with standardised patches for correlation attention.
+        """
+        check_is_fitted(self)
+        _, D = self._coefficients()
+        left, values, right = np.linalg.svd(self.W_)
+        rank = self.key_rank or len(values)
+        if self.attention == "softmax":
+            values = values * np.sqrt(rank) / self.temperature_
+        root = np.sqrt(values[:rank])
+        W_V = np.linalg.svd(D, full_matrices=len(D) < D.shape[1])[2][: self.value_rank].T
+        return Attention(left[:, :rank] * root, right[:rank].T * root, W_V, D @ W_V)
+
+    def _check(self, X: ArrayLike) -> NDArray:
+        check_is_fitted(self)
+        return check_samples(X, self.C_.shape)
+
+    def _coefficients(self) -> NDArray:
+        return to_patches(np.stack([self.C_, self.D_]), self.patch)
+
+    def _patches(self, samples: NDArray) -> NDArray:
+        return to_patches(samples, self.patch).astype(np.float64)
+
+    def _batches(self, samples: NDArray) -> list[slice]:
+        p = self.C_.size // len(self.W_)
+        return batches(len(samples), max(self.C_.size, p * p if self.attention == "softmax" else 0))
+
+    def _keys(self, P: NDArray) -> NDArray:
+        return standardise(P)[0] if self.attention == "correlation" else P
+
+    def _relations(self, P: NDArray) -> NDArray:
+        keys = self._keys(P)
+        scores = keys @ self.W_ @ keys.mT
+        return softmax_rows(scores / self.temperature_) if self.attention == "softmax" else scores
+
+    def _value_coef(self, keys: NDArray) -> NDArray:
+        """A_i' D for bilinear attention, without forming A_i."""
+        return keys @ (self.W_.T @ (keys.mT @ self._coefficients()[1]))
+
+    def _bilinear_gradient(self, P: NDArray) -> NDArray:
+        _, D = self._coefficients()
+        keys = self._keys(P)
+        in_keys = D @ (self.W_ @ (keys.mT @ P - self.gram_mean_)).mT + P @ (D.T @ keys @ self.W_)
+        if self.attention == "correlation":
+            in_keys -= in_keys.mean(axis=-1, keepdims=True) + keys * np.sum(
+                in_keys * keys, axis=-1, keepdims=True
+            )
+            in_keys *= standardise(P)[1]
+        return in_keys + self._value_coef(keys)
+
+    def _softmax_gradient(self, P: NDArray) -> NDArray:
+        _, D = self._coefficients()
+        A, in_A = self._relations(P), D @ P.mT
+        in_scores = A * (in_A - np.sum(A * in_A, axis=-1, keepdims=True)) / self.temperature_
+        return A.mT @ D + in_scores @ P @ self.W_.T + in_scores.mT @ P @ self.W_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False
+        tags.input_tags.three_d_array = True
+        return tags

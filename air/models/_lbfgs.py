@@ -1,0 +1,84 @@
+"""L-BFGS with a preconditioner that is renewed on the way, which SciPy's cannot take."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Operator = Callable[[NDArray], NDArray]
+Function = Callable[[NDArray], tuple[float, NDArray]]
+
+_MEMORY = 30
+_WINDOW = 5
+
+
+class Minimum(NamedTuple):
+    x: NDArray
+    n_iter: int
+    converged: bool
+
+
+def minimise(
+    function: Function, preconditioner: Callable[[NDArray], Operator], x: NDArray, tol: float, max_iter: int
+) -> Minimum:
+    """Minimise a positive function, which returns its value and gradient.
+
+    `preconditioner(x)` approximates the inverse Hessian at x. The search ends when the fall that the
+    gradient still promises, and the fall over the last few steps, are both under `tol` times the value.
+    """
+    value, gradient = function(x)
+    values = [value]
+    pairs: deque[tuple[NDArray, NDArray]] = deque(maxlen=_MEMORY)
+    renewal = 0
+    for iteration in range(max_iter):
+        if iteration == renewal:
+            precondition, renewal = preconditioner(x), 3 * renewal + 5
+        direction = _direction(gradient, pairs, precondition)
+        promised = -gradient @ direction
+        if max(promised, values[-_WINDOW:][0] - value) <= tol * value:
+            return Minimum(x, iteration, True)
+        found = _line_search(function, x, value, gradient, direction)
+        if found is None:
+            if not pairs:  # even the gradient leads no lower: this is as far as rounding allows
+                return Minimum(x, iteration, bool(np.isfinite(promised)))
+            pairs.clear()
+            continue
+        step, value, new_gradient = found
+        if step @ (new_gradient - gradient) > 0:
+            pairs.append((step, new_gradient - gradient))
+        x, gradient = x + step, new_gradient
+        values.append(value)
+    return Minimum(x, max_iter, False)
+
+
+def _direction(gradient: NDArray, pairs: deque[tuple[NDArray, NDArray]], precondition: Operator) -> NDArray:
+    """The two-loop recursion."""
+    direction = -gradient
+    weights = []
+    for step, change in reversed(pairs):
+        weights.append(step @ direction / (step @ change))
+        direction -= weights[-1] * change
+    direction = precondition(direction)
+    if pairs:
+        step, change = pairs[-1]
+        direction *= step @ change / (change @ precondition(change))
+    for (step, change), weight in zip(pairs, reversed(weights), strict=True):
+        direction += (weight - change @ direction / (step @ change)) * step
+    return direction
+
+
+def _line_search(
+    function: Function, x: NDArray, value: float, gradient: NDArray, direction: NDArray
+) -> tuple[NDArray, float, NDArray] | None:
+    """Backtrack to a sufficient fall, and return the step with the value and gradient at its end."""
+    slope = gradient @ direction
+    length = 1.0
+    while -slope * length > 1e-16 * value and length > 1e-8:
+        new_value, new_gradient = function(x + length * direction)
+        if new_value < value + 1e-4 * length * slope:
+            return length * direction, new_value, new_gradient
+        parabola = -slope * length / (2 * (new_value - value - slope * length))
+        length *= min(0.5, parabola) if parabola > 0.1 else 0.1
+    return None

@@ -1,0 +1,53 @@
+"""Cutting samples into patches and putting them back. Patches, and pixels within one, are row-major."""
+
+from collections.abc import Sequence
+from math import prod
+from numbers import Integral
+
+import numpy as np
+from numpy.typing import NDArray
+
+Patch = int | Sequence[int]
+
+
+def patch_shape(sample_shape: Sequence[int], patch: Patch) -> tuple[int, ...]:
+    """Return the patch size along each axis, or raise ValueError if such patches do not tile a sample."""
+    sizes = list(patch) if isinstance(patch, Sequence | np.ndarray) else [patch] * len(sample_shape)
+    if len(sizes) != len(sample_shape) or not all(is_count(size) for size in sizes):
+        raise ValueError(
+            f"patch must be a positive whole number, or one for each of the {len(sample_shape)} axes of a "
+            f"sample, not {patch!r}."
+        )
+    if any(length % size for length, size in zip(sample_shape, sizes, strict=True)):
+        raise ValueError(
+            f"patch={patch!r} does not divide samples of shape {tuple(sample_shape)}: choose a size that "
+            "divides each axis."
+        )
+    return tuple(int(size) for size in sizes)
+
+
+def is_count(value: object) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 1
+
+
+def to_patches(X: NDArray, patch: Patch) -> NDArray:
+    """Turn samples (n, ...) into (n, p, d), one patch a row."""
+    sizes = patch_shape(X.shape[1:], patch)
+    counts = [length // size for length, size in zip(X.shape[1:], sizes, strict=True)]
+    split = X.reshape(len(X), *(length for pair in zip(counts, sizes, strict=True) for length in pair))
+    grouped = split.transpose(0, *range(1, split.ndim, 2), *range(2, split.ndim, 2))
+    return grouped.reshape(len(X), prod(counts), prod(sizes))
+
+
+def from_patches(P: NDArray, sample_shape: Sequence[int], patch: Patch) -> NDArray:
+    """Turn (..., p, d) back into (..., *sample_shape)."""
+    sizes = patch_shape(sample_shape, patch)
+    counts = [length // size for length, size in zip(sample_shape, sizes, strict=True)]
+    order = (axis for first in range(1, len(sizes) + 1) for axis in (first, first + len(sizes)))
+    return P.reshape(-1, *counts, *sizes).transpose(0, *order).reshape(*P.shape[:-2], *sample_shape)
+
+
+def batches(n: int, entries_per_sample: int, entries: int = 2**19) -> list[slice]:
+    """Cut range(n) into runs whose temporary arrays have about `entries` entries, to stay in cache."""
+    size = max(1, entries // max(1, entries_per_sample))
+    return [slice(start, start + size) for start in range(0, n, size)]

@@ -1,0 +1,163 @@
+"""The heterogeneous term h_i = <A_i X_i, D> on a fixed set of samples, with its gradients in D and W.
+
+Products are taken in the precision of the patches; whatever is returned is float64.
+"""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from air.models._patches import batches
+
+# Maps weights (n,) to the gradients of sum_i weights_i h_i in D and W; weights (m, n) give m of each.
+Pullback = Callable[[NDArray], tuple[NDArray, NDArray]]
+
+
+def standardise(P: NDArray) -> tuple[NDArray, NDArray]:
+    """Return each patch centred and scaled to unit length, and the scale. Both are zero for a flat patch."""
+    centred = P - P.mean(axis=-1, keepdims=True)
+    length = np.linalg.norm(centred, axis=-1, keepdims=True)
+    # Flat to float32 rounding, so that the verdict does not depend on the precision of the input.
+    flat = length <= 1e-6 * np.linalg.norm(P, axis=-1, keepdims=True)
+    scale = np.divide(1, length, out=np.zeros_like(length), where=~flat)
+    return centred * scale, scale
+
+
+def softmax_rows(scores: NDArray) -> NDArray:
+    """Softmax along the last axis, in place."""
+    scores -= scores.max(axis=-1, keepdims=True)
+    np.maximum(scores, -50, out=scores)  # smaller weights become denormal numbers, which are very slow
+    np.exp(scores, out=scores)
+    scores /= scores.sum(axis=-1, keepdims=True)
+    return scores
+
+
+class Bilinear:
+    """h_i = <K_i' D, W G_i>, with G_i = K_i' X_i - offset. The keys K_i are X_i, or X_i standardised.
+
+    Keys and G are stored with the sample on the middle axis, which makes each step one matrix product.
+    Patches that are zero in every sample are left out.
+    """
+
+    temperature = 1.0
+
+    def __init__(self, P: NDArray, correlation: bool = False, center: bool = False) -> None:
+        n, p, d = P.shape
+        self.shape = p, d
+        self.used = P.any(axis=0).any(axis=1)
+        self.keys = np.empty((d, n, self.used.sum()), P.dtype)
+        self.G = np.empty((d, n, d), P.dtype)
+        for rows in batches(n, p * d):
+            values = P[rows][:, self.used]
+            keys = standardise(values)[0] if correlation else values
+            self.keys[:, rows] = keys.transpose(2, 0, 1)
+            self.G[:, rows] = (self.keys[:, rows].transpose(1, 0, 2) @ values).transpose(1, 0, 2)
+        self.offset = np.zeros((d, d))
+        if center:
+            self.shift(self.G.mean(axis=1, dtype=np.float64))
+
+    def shift(self, offset: NDArray) -> None:
+        self.G -= offset[:, None]
+        self.offset = self.offset + offset
+
+    def __call__(self, D: NDArray, W: NDArray) -> tuple[NDArray, Pullback]:
+        d, n, p = self.keys.shape
+        keys = self.keys.reshape(d * n, p)
+        KD = (keys @ D[self.used].astype(keys.dtype)).reshape(d, n, d)
+        WG = self._times_G(W)
+
+        def pullback(weights: NDArray) -> tuple[NDArray, NDArray]:
+            weights = weights.astype(keys.dtype)
+            in_D = np.zeros((*weights.shape[:-1], *self.shape))
+            if weights.ndim == 1:
+                spread = np.repeat(weights, d)
+                in_D[self.used] = keys.T @ (WG.reshape(d, -1) * spread).reshape(d * n, d)
+                in_W = (KD.reshape(d, -1) * spread) @ self.G.reshape(d, -1).T
+            else:
+                in_D[:, self.used] = sum(
+                    np.tensordot(weights[:, rows], Z, 1) for rows, Z in self._features(WG)
+                )
+                in_W = np.tensordot(weights, KD.transpose(1, 0, 2) @ self.G.transpose(1, 2, 0), 1)
+            return in_D, in_W.astype(np.float64)
+
+        products = np.einsum("ak,ak->k", KD.reshape(d, -1), WG.reshape(d, -1))
+        return products.reshape(n, d).sum(axis=1, dtype=np.float64), pullback
+
+    def _times_G(self, W: NDArray) -> NDArray:
+        return (W.astype(self.G.dtype) @ self.G.reshape(len(W), -1)).reshape(self.G.shape)
+
+    def _features(self, WG: NDArray) -> Iterator[tuple[slice, NDArray]]:
+        d, n, p = self.keys.shape
+        for rows in batches(n, p * d, max(2**19, 32 * p * d)):
+            yield rows, self.keys[:, rows].transpose(1, 2, 0) @ WG[:, rows].transpose(1, 0, 2)
+
+    def features_of_D(self, W: NDArray) -> NDArray:
+        """Return K_i W G_i, (n, p, d), whose inner product with D is h_i."""
+        features = np.zeros((self.keys.shape[1], *self.shape), self.keys.dtype)
+        for rows, Z in self._features(self._times_G(W)):
+            features[rows, self.used] = Z
+        return features
+
+    def features_of_W(self, D: NDArray) -> NDArray:
+        """Return K_i' D G_i', (n, d, d), whose inner product with W is h_i."""
+        return (self.keys @ D[self.used].astype(self.keys.dtype)).transpose(1, 0, 2) @ self.G.transpose(
+            1, 2, 0
+        )
+
+
+class Softmax:
+    """h_i = |W| <softmax(X_i W X_i' / (|W| temperature)) X_i, D>, in batches of samples.
+
+    This is the model where |W| = 1. Elsewhere it scales with W as the bilinear term does, so one solver
+    serves both. The temperature defaults to the mean squared intensity, which takes the unit out of A_i.
+    """
+
+    def __init__(self, P: NDArray, temperature: float | None = None) -> None:
+        self.P = P
+        self.shape = P.shape[1:]
+        self.offset = np.zeros((P.shape[2], P.shape[2]))
+        self.temperature = temperature or float(np.einsum("ijk,ijk->i", P, P).sum(dtype=np.float64) / P.size)
+
+    def __call__(self, D: NDArray, W: NDArray) -> tuple[NDArray, Pullback]:
+        n, p, d = self.P.shape
+        norm = np.linalg.norm(W)
+        unit = W / norm
+        scaled, coef = (unit / self.temperature).astype(self.P.dtype), D.astype(self.P.dtype)
+        attended, in_scaled = np.empty_like(self.P), np.empty((n, d, d), self.P.dtype)
+        h = np.empty(n)
+        for rows in batches(n, p * p, 2**17):
+            X = self.P[rows]
+            A = softmax_rows(X @ scaled @ X.mT)
+            attended[rows] = A @ X
+            by_query = np.einsum("ijk,jk->ij", attended[rows], coef)
+            h[rows] = by_query.sum(axis=1, dtype=np.float64)
+            A *= coef @ X.mT - by_query[..., None]
+            in_scaled[rows] = X.mT @ (A @ X)
+
+        def pullback(weights: NDArray) -> tuple[NDArray, NDArray]:
+            cast = weights.astype(self.P.dtype)
+            in_unit = np.tensordot(cast, in_scaled, 1).astype(np.float64) / self.temperature
+            radial = weights @ h - np.tensordot(in_unit, unit, 2)
+            return norm * np.tensordot(cast, attended, 1).astype(np.float64), in_unit + np.multiply.outer(
+                radial, unit
+            )
+
+        return norm * h, pullback
+
+
+Term = Bilinear | Softmax
+
+
+def make_term(P: NDArray, attention: str, center: bool) -> Term:
+    """Return the term on training patches, from which it learns its offset and temperature."""
+    return Softmax(P) if attention == "softmax" else Bilinear(P, attention == "correlation", center)
+
+
+def restore_term(P: NDArray, attention: str, offset: NDArray, temperature: float) -> Term:
+    """Return the term on new patches, given what was learned in training."""
+    if attention == "softmax":
+        return Softmax(P, temperature)
+    term = Bilinear(P, attention == "correlation")
+    term.shift(offset)
+    return term
