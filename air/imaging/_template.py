@@ -20,9 +20,12 @@ WORKING_SPACING = 2.0
 @cache
 def template(contrast: str = "t1") -> Volume:
     """The ``t1`` image or the grey-matter (``gm``) map at 2 mm, from 0 to 1."""
-    image = nib.Nifti1Image.from_filename(_template_file(contrast))
-    data = np.ascontiguousarray(image.dataobj.get_unscaled(), np.float32)  # type: ignore[attr-defined]
-    return Volume(data / data.max(), image.affine).shrunk(WORKING_SPACING)
+    return _full_template(contrast).shrunk(WORKING_SPACING)
+
+
+def template_anatomy(affine: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """The 1 mm T1 template, from 0 to 1, sampled on any grid in MNI space."""
+    return _full_template("t1").sampled(tuple(shape), np.asarray(affine, float))
 
 
 @cache
@@ -40,6 +43,12 @@ def grid_template(contrast: str = "t1") -> np.ndarray:
 @cache
 def grid_mask() -> np.ndarray:
     return template_mask().sampled(SHAPE, MNI_AFFINE) > 0.5
+
+
+def _full_template(contrast: str) -> Volume:
+    image = nib.Nifti1Image.from_filename(_template_file(contrast))
+    data = np.ascontiguousarray(image.dataobj.get_unscaled(), np.float32)  # type: ignore[attr-defined]
+    return Volume(data / data.max(), image.affine)
 
 
 def _template_file(contrast: str) -> Path:

@@ -25,13 +25,11 @@ class Volume:
 
     def resized(self, shape: tuple[int, ...]) -> Volume:
         """The same field of view in `shape` voxels. An axis that keeps its length is not touched."""
-        data, steps = self.data, np.divide(self.data.shape, shape)
-        for axis in np.flatnonzero(steps != 1):
+        data = self.data
+        for axis in np.flatnonzero(np.not_equal(data.shape, shape)):
             weights = _resize_weights(data.shape[axis], shape[axis])
             data = np.moveaxis(np.tensordot(weights, data, (1, axis)), 0, axis)
-        to_old = np.diag([*steps, 1.0])
-        to_old[:3, 3] = (steps - 1) / 2
-        return Volume(np.ascontiguousarray(data), self.affine @ to_old)
+        return Volume(np.ascontiguousarray(data), resized_affine(self.affine, self.data.shape, shape))
 
     def shrunk(self, spacing: float) -> Volume:
         """Resized to about `spacing` millimetres along the axes that are clearly finer than that."""
@@ -39,15 +37,18 @@ class Volume:
         return self.resized(tuple(max(int(length), 1) for length in lengths))
 
     def smoothed_to(self, resolution: float) -> Volume:
-        """Blurred from the resolution of its voxels to `resolution` millimetres, full width at half maximum."""
+        """Blurred from the size of its voxels to `resolution` millimetres (full width at half maximum)."""
         sigma = _antialias_sigma(resolution / self.spacing)
         return Volume(ndimage.gaussian_filter(self.data, sigma, mode="nearest"), self.affine)
 
     def sampled(self, shape: tuple[int, ...], affine: np.ndarray) -> np.ndarray:
         """Values on another grid by linear interpolation, and 0 beyond the field of view."""
+        return self.extended(shape, affine) * self.covers(shape, affine)
+
+    def extended(self, shape: tuple[int, ...], affine: np.ndarray) -> np.ndarray:
+        """Values on another grid by linear interpolation, the edge repeating beyond the field of view."""
         to_voxels = np.linalg.solve(self.affine, affine)
-        values = ndimage.affine_transform(self.data, to_voxels, output_shape=shape, order=1, mode="nearest")
-        return values * self.covers(shape, affine)
+        return ndimage.affine_transform(self.data, to_voxels, output_shape=shape, order=1, mode="nearest")
 
     def covers(self, shape: tuple[int, ...], affine: np.ndarray) -> np.ndarray:
         """Which voxels of another grid lie in the field of view."""
@@ -57,6 +58,13 @@ class Volume:
             index = row[0] * i + row[1] * j + row[2] * k + row[3]
             inside &= (index >= -0.5) & (index <= length - 0.5)
         return inside
+
+
+def resized_affine(affine: np.ndarray, old: tuple[int, ...], new: tuple[int, ...]) -> np.ndarray:
+    steps = np.divide(old, new)
+    to_old = np.diag([*steps, 1.0])
+    to_old[:3, 3] = (steps - 1) / 2
+    return affine @ to_old
 
 
 def _antialias_sigma(step: np.ndarray | float) -> np.ndarray:

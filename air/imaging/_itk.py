@@ -1,0 +1,90 @@
+"""The two jobs that SimpleITK does: fitting a transform, and estimating the bias field.
+
+Images keep their RAS coordinates. ITK's own convention is LPS, but nothing here depends on it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import SimpleITK as sitk
+
+from air.imaging._volume import Volume
+
+_BRAIN_CENTRE = np.array([0.0, -20.0, 10.0])
+_LEVER_MM = 50.0  # how far a typical point of the brain moves when a rotation or stretch changes by 1
+_AFFINE_SCALES = [_LEVER_MM**2] * 9 + [1.0] * 3
+_SIMILARITY_SCALES = [4 * _LEVER_MM**2] * 3 + [1.0] * 3 + [2 * _LEVER_MM**2]  # versor, shift, size
+
+
+@contextmanager
+def one_quiet_thread() -> Iterator[None]:
+    """Threads would add their sums in a varying order. Jobs run side by side instead."""
+    process = sitk.ProcessObject
+    threads, warnings = process.GetGlobalDefaultNumberOfThreads(), process.GetGlobalWarningDisplay()
+    process.SetGlobalDefaultNumberOfThreads(1)
+    process.SetGlobalWarningDisplay(False)
+    try:
+        yield
+    finally:
+        process.SetGlobalDefaultNumberOfThreads(threads)
+        process.SetGlobalWarningDisplay(warnings)
+
+
+def fit(
+    fixed: Volume,
+    mask: np.ndarray,
+    moving: Volume,
+    start: np.ndarray,
+    *,
+    affine: bool,
+    samples: int,
+    seed: int,
+) -> np.ndarray:
+    """Refine `start`, the 4 x 4 map from `fixed` to `moving` millimetres, by Mattes mutual information.
+
+    The refinement is affine or else a similarity. `start` comes back if the images do not overlap.
+    """
+    transform = sitk.AffineTransform(3) if affine else sitk.Similarity3DTransform()
+    transform.SetCenter(_BRAIN_CENTRE.tolist())
+    voxel = float(fixed.spacing.mean())
+    method = sitk.ImageRegistrationMethod()
+    method.SetMetricAsMattesMutualInformation(24)
+    method.SetMetricFixedMask(_image(Volume(mask.astype(np.uint8), fixed.affine)))
+    method.SetMetricSamplingStrategy(method.RANDOM)
+    # ITK takes a seed of 0 to mean the time of day.
+    method.SetMetricSamplingPercentage(min(samples / int(mask.sum()), 1.0), seed % (2**32 - 1) + 1)
+    method.MetricUseFixedImageGradientFilterOff()
+    method.MetricUseMovingImageGradientFilterOff()
+    method.SetInterpolator(sitk.sitkLinear)
+    method.SetOptimizerAsRegularStepGradientDescent(voxel / 2, voxel / 50, 40, 0.6, 1e-8)
+    method.SetOptimizerScales(_AFFINE_SCALES if affine else _SIMILARITY_SCALES)
+    method.SetInitialTransform(transform, inPlace=True)
+    try:
+        method.Execute(_image(fixed), _image(Volume(moving.data, np.linalg.solve(start, moving.affine))))
+    except RuntimeError:
+        return start
+    change = np.eye(4)
+    change[:3, :3] = np.reshape(transform.GetMatrix(), (3, 3))
+    change[:3, 3] = transform.TransformPoint((0.0, 0.0, 0.0))
+    return start @ change
+
+
+def log_bias_field(image: Volume, mask: np.ndarray) -> Volume:
+    """N4's estimate of the logarithm of the bias field, from the voxels in `mask`, which must be positive."""
+    n4 = sitk.N4BiasFieldCorrectionImageFilter()
+    n4.SetMaximumNumberOfIterations([20])  # one level: a field too stiff to absorb atrophy
+    n4.SetBiasFieldFullWidthAtHalfMaximum(0.3)
+    reference = _image(image)
+    n4.Execute(reference, _image(Volume(mask.astype(np.uint8), image.affine)))
+    return Volume(sitk.GetArrayFromImage(n4.GetLogBiasFieldAsImage(reference)).T, image.affine)
+
+
+def _image(volume: Volume) -> sitk.Image:
+    image = sitk.GetImageFromArray(volume.data.T)
+    image.SetSpacing(volume.spacing.tolist())
+    image.SetDirection((volume.affine[:3, :3] / volume.spacing).ravel().tolist())
+    image.SetOrigin(volume.affine[:3, 3].tolist())
+    return image

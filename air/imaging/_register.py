@@ -1,0 +1,79 @@
+"""Bias-field correction and affine registration of a head, or a stripped brain, to the template."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from air.imaging import _itk
+from air.imaging._grid import MNI_AFFINE, MNI_SPACING, SHAPE
+from air.imaging._quality import CONVINCING, template_match
+from air.imaging._starts import crown_start, searched_starts
+from air.imaging._template import WORKING_SPACING, template, template_mask
+from air.imaging._volume import Volume
+
+_COARSE, _MEDIUM = 8.0, 4.0
+_BIAS_SPACING = 10.0
+_RETRIES = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Registration:
+    """The corrected head on the MNI grid, and the map from MNI millimetres to the scan's."""
+
+    volume: np.ndarray
+    covered: np.ndarray
+    to_scan: np.ndarray
+    score: float
+
+
+def register(head: Volume, seed: int) -> Registration:
+    """Register a head of about 2 mm. If the first fit is not convincing, the best of several is kept."""
+    with _itk.one_quiet_thread():
+        best = _register_from(head, crown_start(head.shrunk(_MEDIUM), _level(_MEDIUM)[0]), seed)
+        if best.score >= CONVINCING:
+            return best
+        for start in searched_starts(head, _RETRIES):
+            best = max(best, _register_from(head, start, seed), key=lambda found: found.score)
+            if best.score >= CONVINCING:
+                break
+    return best
+
+
+def _register_from(head: Volume, start: np.ndarray, seed: int) -> Registration:
+    medium = head.shrunk(_MEDIUM)
+    to_scan = _itk.fit(*_level(_COARSE), medium.shrunk(_COARSE), start, affine=False, samples=3000, seed=seed)
+    to_scan = _itk.fit(*_level(_MEDIUM), medium, to_scan, affine=True, samples=5000, seed=seed)
+    head = _without_bias(head, to_scan)
+    to_scan = _itk.fit(*_level(WORKING_SPACING), head, to_scan, affine=True, samples=10000, seed=seed)
+    volume = head.smoothed_to(MNI_SPACING).sampled(SHAPE, to_scan @ MNI_AFFINE)
+    covered = head.covers(SHAPE, to_scan @ MNI_AFFINE)
+    return Registration(volume, covered, to_scan, template_match(volume, covered))
+
+
+def _without_bias(head: Volume, to_scan: np.ndarray) -> Volume:
+    """N4 on a sparse lattice of brain voxels. They are not averaged, so tissues keep their own brightness."""
+    lattice, brain = _level(_BIAS_SPACING)
+    values = head.sampled(brain.shape, to_scan @ lattice.affine)
+    tissue = brain & (values > max(0.25 * np.percentile(values[brain], 90), 0))
+    if tissue.sum() < brain.sum() / 4 or np.ptp(values[tissue]) == 0:
+        return head
+    field = _itk.log_bias_field(Volume(values, lattice.affine), tissue)
+    level = Volume(field.data - field.data[tissue].mean(), to_scan @ field.affine)
+    sparse = head.shrunk(_BIAS_SPACING)
+    on_head = Volume(level.extended(sparse.data.shape, sparse.affine), sparse.affine).resized(head.data.shape)
+    return Volume(head.data * np.exp(-on_head.data), head.affine)
+
+
+@cache
+def _level(spacing: float) -> tuple[Volume, np.ndarray]:
+    """The template and its mask at `spacing`, cropped to the brain."""
+    brain, mask = template().shrunk(spacing), template_mask().shrunk(spacing).data > 0.5
+    inside = np.argwhere(mask)
+    low, high = np.maximum(inside.min(axis=0) - 1, 0), inside.max(axis=0) + 2
+    box = tuple(slice(*ends) for ends in zip(low, high, strict=True))
+    affine = brain.affine.copy()
+    affine[:3, 3] += affine[:3, :3] @ low
+    return Volume(brain.data[box].copy(), affine), mask[box].copy()
