@@ -1,0 +1,91 @@
+"""What the rivals share: input checks, unpenalised terms, and prediction from one coefficient."""
+
+from __future__ import annotations
+
+from typing import ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils.validation import check_is_fitted
+
+from air.models._inputs import check_covariates, check_samples, check_training_data
+
+Array = NDArray[np.floating]
+
+
+class Rival(RegressorMixin, BaseEstimator):
+    """A model ``intercept_ + covariates @ covariate_coef_ + f(X)``, of which a subclass supplies f."""
+
+    takes_volumes: ClassVar[bool]
+
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None, covariates: ArrayLike | None = None
+    ) -> Self:
+        """Fit samples X (n, height, width) to y (n,).
+
+        Samples with the same value of `groups` (n,) stay together in the inner folds. `covariates` (n, q)
+        enter as unpenalised linear terms.
+        """
+        X, y, Z = check_training_data(X, y, covariates)
+        if X.ndim == 4 and not self.takes_volumes:
+            raise ValueError(
+                f"{type(self).__name__} fits a matrix, so it cannot take 3-D samples of shape {X.shape[1:]}: "
+                "use slices as samples, or another model."
+            )
+        groups = None if groups is None else np.asarray(groups)
+        if groups is not None and groups.shape != y.shape:
+            raise ValueError(f"groups has shape {groups.shape}: pass one group for each of {len(y)} samples.")
+        self.sample_shape_ = tuple(X.shape[1:])
+        self._fit_images(X, y, groups, Z)
+        self.intercept_, self.covariate_coef_ = regress(Z, y - self._image_term(X))
+        return self
+
+    def predict(self, X: ArrayLike, covariates: ArrayLike | None = None) -> Array:
+        """Return the prediction for each sample. `covariates` are required if the fit had them."""
+        X = self._check_new_samples(X)
+        Z = check_covariates(covariates, len(X), len(self.covariate_coef_))
+        return self.intercept_ + Z @ self.covariate_coef_ + self._image_term(X)
+
+    def _fit_images(self, X: Array, y: Array, groups: NDArray | None, Z: Array) -> None:
+        raise NotImplementedError
+
+    def _image_term(self, X: Array) -> Array:
+        raise NotImplementedError
+
+    def _check_new_samples(self, X: ArrayLike) -> Array:
+        check_is_fitted(self, "intercept_")
+        return check_samples(X, tuple(self.sample_shape_))
+
+
+class LinearRival(Rival):
+    """A rival whose f(X) is <X, C_>."""
+
+    C_: Array
+
+    def input_gradient(self, X: ArrayLike) -> Array:
+        """Return the gradient of each prediction with respect to its sample, which is `C_` for all."""
+        return np.broadcast_to(self.C_, self._check_new_samples(X).shape).copy()
+
+    def _image_term(self, X: Array) -> Array:
+        return np.einsum("ij,j->i", X.reshape(len(X), -1), self.C_.ravel(), dtype=np.float64)
+
+
+def regress(Z: Array, target: Array) -> tuple[Array, Array]:
+    """Return the intercept and coefficients of least squares on Z, whose columns may be collinear or constant."""
+    mean = Z.mean(axis=0)
+    spread = np.where(np.ptp(Z, axis=0) > 0, Z.std(axis=0), np.inf)
+    level = target.mean(axis=0, dtype=np.float64)
+    weights = np.linalg.pinv((Z - mean) / spread, rtol=1e-6) / spread[:, None]
+    coef = weights @ target - np.multiply.outer(weights.sum(axis=1), level)
+    return level - mean @ coef, coef
+
+
+def residuals(Z: Array, target: Array, rows: NDArray[np.bool_] | slice = slice(None)) -> Array:
+    """Return, in float64, what is left of `target` (n, ...) after its regression on Z within `rows`."""
+    flat = target.reshape(len(target), -1)
+    intercept, coef = regress(Z[rows], flat[rows])
+    left = flat - intercept
+    if Z.size:
+        left -= Z @ coef
+    return left.reshape(target.shape)
