@@ -1,0 +1,59 @@
+"""The result of the join, and its summary."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from air.cohort._words import count, some
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """Scans joined with their scores. Every scan and score row found is in `scans` or in `excluded`.
+
+    Attributes
+    ----------
+    scans : one row a scan, sorted by id: ``id``, ``person``, ``path``, ``outcome``, ``score_row``;
+        where known ``site``, ``sex``, ``age``, ``diagnosis`` and how the scan was chosen;
+        ``covariate_<name>``.
+    excluded : ``id``, ``path``, ``reason``, ``kind`` (scan or score), ``cause``, ``score_row``.
+    outcome : the name of the outcome's column.
+    outcome_range : the lowest and highest possible outcome, if known.
+    notes : what was assumed or looks suspicious. They may name ids and files.
+    """
+
+    scans: pd.DataFrame
+    excluded: pd.DataFrame
+    outcome: str
+    outcome_range: tuple[float, float] | None
+    notes: list[str]
+
+
+def summarize(cohort: Cohort) -> str:
+    """How many scans and scores were found, matched and left out, and why, with examples."""
+    scans, outcome = cohort.scans, cohort.scans["outcome"]
+    lines = [
+        f"Matched {count(len(scans), 'scan')} of {count(scans['person'].nunique(), 'person', 'people')}. "
+        f"{cohort.outcome} runs from {outcome.min():g} to {outcome.max():g}, mean {outcome.mean():.4g}."
+    ]
+    for kind, title, used in (
+        ("scan", "Scans", len(scans)),
+        ("score", "Score rows", scans["score_row"].nunique()),
+    ):
+        left_out = cohort.excluded[cohort.excluded["kind"] == kind]
+        lines += ["", f"{title}: {used + len(left_out)} found, {used} matched, {len(left_out)} left out"]
+        lines += describe_causes(left_out)
+    if cohort.notes:
+        lines += ["", *(f"Note: {note}" for note in cohort.notes)]
+    return "\n".join(lines)
+
+
+def describe_causes(excluded: pd.DataFrame) -> list[str]:
+    """For each cause, commonest first: the count, some ids, and the first one's reason."""
+    lines = []
+    for cause, rows in sorted(excluded.groupby("cause"), key=lambda group: -len(group[1])):
+        examples = some(dict.fromkeys(rows["id"].where(rows["id"] != "", rows["score_row"])))
+        lines += [f"{len(rows):>7}  {cause}: {examples}", f"{'':9}The first: {rows['reason'].iloc[0]}"]
+    return lines

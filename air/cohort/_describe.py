@@ -1,0 +1,179 @@
+"""What else is known about each matched scan: site, sex, age, diagnosis and the covariates."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from air.cohort._dates import read_days
+from air.cohort._grids import name_key
+from air.cohort._numbers import MISSING_CODES, is_missing_or_code, read_numbers
+from air.cohort._records import Ledger, Match
+from air.cohort._spec import CohortSpec
+from air.cohort._table import Table, missing_column
+from air.cohort._words import count, some
+from air.errors import InputError
+
+_SEX_COLUMNS = ("sex", "gender", "PTGENDER", "M/F")
+_AGE_COLUMNS = ("age_at_scan", "age_at_visit", "age")
+_DIAGNOSIS_COLUMNS = ("diagnosis", "DX", "group", "research_group")
+_LABEL_KEYS = {"site", "siteid", "scanner", "center", "centre"}  # labels, even when written as numbers
+_SEXES = {"f": "female", "female": "female", "woman": "female", "m": "male", "male": "male", "man": "male"}
+_ADNI_SEXES = {"1": "male", "2": "female"}
+_CAPPED_AGE = re.compile(r"(\d+)\+")
+_DAYS_A_YEAR = 365.25
+
+
+class Describer:
+    """Looks a column up for every match: in its score's row first, then in the other rows about the scan."""
+
+    def __init__(self, matches: Sequence[Match], table: Table, spec: CohortSpec, ledger: Ledger) -> None:
+        self.matches, self.table, self.spec, self.ledger = matches, table, spec, ledger
+        self.rows = [{table: match.score.index, **match.scan.rows} for match in matches]
+        self.tables = list(dict.fromkeys(source for rows in self.rows for source in rows))
+
+    def description(self) -> dict[str, list[Any]]:
+        """Site, sex, age and diagnosis: those that are known for any scan."""
+        described = {
+            "site": self.site(),
+            "sex": self._sex(),
+            "age": self._at_scan(self._gather(_AGE_COLUMNS, _ages, math.nan)),
+            "diagnosis": self._gather(_DIAGNOSIS_COLUMNS, _labels, ""),
+        }
+        return {name: values for name, values in described.items() if any(map(_is_known, values))}
+
+    def covariates(self) -> dict[str, list[Any]]:
+        return {f"covariate_{name}": self._covariate(name) for name in self.spec.covariates}
+
+    def outcome(self, column: str) -> list[float]:
+        given = [match.score.value for match in self.matches]
+        values = self._at_scan(given) if name_key(column) == "age" else given
+        for match, value in zip(self.matches, values, strict=True):
+            if math.isnan(value) and not math.isnan(match.score.value):
+                raise InputError(
+                    f"AGE is the age at baseline. The age at the scan {match.scan.id} needs EXAMDATE and "
+                    f"EXAMDATE_bl in {match.score.place}. Fill them in, or leave the scan out."
+                )
+        return values
+
+    def _at_scan(self, ages: Sequence[float]) -> list[float]:
+        """Ages at the scan. ADNIMERGE gives the age at baseline on every row, and other tables need nothing."""
+        if not (self.table.find("AGE") and self.table.find("EXAMDATE_bl")):
+            return list(ages)
+        starts = read_days(
+            self.table, self.table.require("EXAMDATE_bl", "the baseline"), self.spec.date_order
+        )
+        visit = self.table.find("EXAMDATE")
+        visits = read_days(self.table, visit, self.spec.date_order) if visit else [None] * len(starts)
+        own = _ages(self.table, self.table.require("AGE", "the age"))
+        result = []
+        for match, age in zip(self.matches, ages, strict=True):
+            start, day = starts[match.score.index], match.scan.day or visits[match.score.index]
+            if _is_known(own[match.score.index]):
+                age = (
+                    math.nan if start is None or day is None else round(age + (day - start) / _DAYS_A_YEAR, 2)
+                )
+            result.append(age)
+        return result
+
+    def _gather(
+        self, names: Sequence[str], read: Callable[[Table, str], list[Any]], missing: Any
+    ) -> list[Any]:
+        values = {table: read(table, column) for table in self.tables if (column := table.find(*names))}
+        found = (
+            (values[table][index] for table, index in rows.items() if table in values) for rows in self.rows
+        )
+        return [next(filter(_is_known, candidates), missing) for candidates in found]
+
+    def _require(self, name: str, setting: str) -> None:
+        if not any(table.find(name) for table in self.tables):
+            raise missing_column(name, setting, self.tables)
+
+    def site(self) -> list[str]:
+        if self.spec.site_column:
+            self._require(self.spec.site_column, "cohort.site_column")
+            return self._gather([self.spec.site_column], _labels, "")
+        if self.spec.layout == "adni":
+            return [match.scan.person[:3] for match in self.matches]
+        return self._gather(["site"], _labels, "")
+
+    def _sex(self) -> list[str]:
+        labels = self._gather(_SEX_COLUMNS, _sexes, "")
+        if others := sorted(set(labels) - {"", "female", "male"}):
+            self.ledger.notes.append(
+                f"Sex is given as {some(others)} for some scans. The cohort's description counts only "
+                "female and male, written as words or as F and M."
+            )
+        return ["" if label in others else label for label in labels]
+
+    def _covariate(self, name: str) -> list[Any]:
+        self._require(name, "cohort.covariates")
+        key = name_key(name)
+        labels = self._gather([name], _sexes if key in map(name_key, _SEX_COLUMNS) else _labels, "")
+        if (
+            key in _LABEL_KEYS
+            or key == name_key(self.spec.site_column or "")
+            or {"female", "male"} & set(labels)
+        ):
+            return labels
+        is_age = key in map(name_key, _AGE_COLUMNS)
+        numbers = self._gather([name], _capped_numbers if is_age else read_numbers, math.nan)
+        words = [at for at, number in enumerate(numbers) if number is None]
+        if len(words) > sum(map(_is_known, numbers)) / 2:
+            return labels
+        if words:
+            table, index = next((t, i) for t, i in self.rows[words[0]].items() if t.find(name))
+            raise InputError(
+                f"{table.where(index, name)} is '{labels[words[0]]}', but this covariate is mostly numbers. "
+                "Write a number there, or leave the cell empty."
+            )
+        numbers = self._without_codes(name, numbers)
+        return self._at_scan(numbers) if key == "age" else numbers
+
+    def _without_codes(self, name: str, numbers: list[float]) -> list[float]:
+        """Blank -1 and -4, unless the column has other negative values or is a -1/0/1 coding."""
+        values = set(filter(_is_known, numbers))
+        codes = values.intersection(MISSING_CODES)
+        if not codes or any(value < 0 for value in values - codes):
+            return numbers
+        spelled = some(f"{code:g}" for code in sorted(codes))
+        if values <= {-1, 0, 1} and self.spec.layout != "adni":
+            self.ledger.notes.append(
+                f"In the covariate {name}, {spelled} was taken as a value, not as missing."
+            )
+            return numbers
+        scans = count(sum(number in codes for number in numbers), "scan")
+        self.ledger.notes.append(f"In the covariate {name}, {spelled} was taken as missing ({scans}).")
+        return [math.nan if number in codes else number for number in numbers]
+
+
+def _is_known(value: object) -> bool:
+    return value != "" and not (isinstance(value, float) and math.isnan(value))
+
+
+def _labels(table: Table, column: str) -> list[str]:
+    """The cells as text. Those that differ only in letter case take the first one's spelling."""
+    spelling: dict[str, str] = {}
+    return [
+        "" if is_missing_or_code(cell) else spelling.setdefault(cell.casefold(), cell)
+        for cell in table.cells(column)
+    ]
+
+
+def _sexes(table: Table, column: str) -> list[str]:
+    words = _SEXES | _ADNI_SEXES if name_key(column) == "ptgender" else _SEXES
+    return [words.get(label.casefold(), label) for label in _labels(table, column)]
+
+
+def _capped_numbers(table: Table, column: str) -> list[float | None]:
+    """Numbers, with the 89+ that hides the oldest ages read as 89."""
+    return [
+        float(capped[1]) if number is None and (capped := _CAPPED_AGE.fullmatch(cell)) else number
+        for cell, number in zip(table.cells(column), read_numbers(table, column), strict=True)
+    ]
+
+
+def _ages(table: Table, column: str) -> list[float]:
+    return [age if age is not None and 0 <= age < 130 else math.nan for age in _capped_numbers(table, column)]

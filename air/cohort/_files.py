@@ -1,0 +1,146 @@
+"""``layout: files``: a pattern finds the scans, and a column of the table holds their ids."""
+
+from __future__ import annotations
+
+import glob
+import re
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+
+from air.cohort._ids import check_overlap, near_misses, note_near_misses, usable_scans
+from air.cohort._paths import CONVERT_DICOM, IMAGE_KINDS, images_among, is_dicom, stem
+from air.cohort._people import assign_people, check_for_repeats, person_in
+from air.cohort._records import Ledger, Match, Scan, Scores, Why, grouped
+from air.cohort._scores import outcome_names, read_scores
+from air.cohort._spec import CohortSpec
+from air.cohort._table import Table, read_table
+from air.cohort._words import count, some
+from air.errors import InputError
+
+_WILDCARDS = re.compile(r"(\{id\}|(?<![^/])\*\*/|\*+)")
+
+
+def match_files(spec: CohortSpec, ledger: Ledger) -> tuple[list[Match], Scores]:
+    found = _find_scans(str(Path(spec.images).expanduser()))
+    scans = usable_scans(found, spec.exclude, ledger)
+    _check_one_file_each(scans)
+    landmarks = [spec.id_column] if spec.id_column else ["id", *outcome_names(spec.outcome)]
+    table = read_table(str(spec.table), landmarks, spec.sheet)
+    id_column = _id_column(table, spec, {scan.id for scan in found})
+    scores = read_scores(table, table.cells(id_column), spec.outcome, spec.outcome_range)
+    rows = grouped(scores.rows, lambda score: score.id)
+
+    keys = _join_keys(scans, set(rows), spec, ledger)
+    known = {*keys.values(), *(scan.id for scan in found)}
+    way_out = "Change cohort.images so that {id} covers what the table has, or correct the table."
+    check_overlap(known, rows, f"{table.name}, column {id_column}", way_out)
+    hints = near_misses(known, rows)
+    note_near_misses(hints, ledger)
+
+    matches = []
+    for scan, key in keys.items():
+        if claims := [score for score in rows.get(key, ()) if not score.problem]:
+            matches.append(Match(scan, claims))
+        elif key in rows and (problem := rows[key][0].problem):
+            ledger.drop(scan, "no score", problem.reason)
+        else:
+            reason = f"No row of {table.name} has {id_column} {key}. {hints.get(key, '')}"
+            ledger.drop(scan, "no score", reason.strip())
+    assign_people(matches, table, spec)
+    check_for_repeats(matches, table, spec, ledger)
+    ledger.drop_other_scores(
+        scores,
+        matches,
+        lambda score: (
+            f"The scan {score.id} was left out." if score.id in known else f"No scan has the id {score.id}."
+        ),
+    )
+    return matches, scores
+
+
+def _find_scans(pattern: str) -> list[Scan]:
+    if "{id}" not in pattern:
+        raise InputError(
+            f"cohort.images is {pattern}, which has no {{id}}. With layout files it is a pattern such as "
+            "data/{id}.nii.gz. For an ADNI or BIDS folder, set cohort.layout to adni or bids."
+        )
+    wildcards, expression = _translate(pattern)
+    paths = sorted(set(glob.glob(wildcards, recursive=True)))  # noqa: PTH207 (Path.glob lists hidden files)
+    scans = []
+    for path in images_among(paths):
+        if named := expression.fullmatch(path):
+            id_ = unicodedata.normalize("NFC", named["id"])
+            scans.append(Scan(id_, path, person=id_))
+        else:
+            problem = Why("conflicting names", f"The places of {{id}} in {pattern} hold different text.")
+            scans.append(Scan(stem(Path(path).name), path, problem=problem))
+    if not scans:
+        raise InputError(f"No scan matches cohort.images, {pattern}. {_why_none(pattern, paths)}")
+    return scans
+
+
+def _translate(pattern: str) -> tuple[str, re.Pattern[str]]:
+    """The pattern for glob, and as a regular expression. Only {id}, * and **/ are special."""
+    wildcards, expression = "", ""
+    for part in _WILDCARDS.split(pattern):
+        if part == "**/":
+            wildcards += part
+            expression += "(?:[^/]+/)*"
+        elif part == "{id}" or part.startswith("*"):
+            wildcards += "" if wildcards.endswith("*") else "*"
+            capture = "(?P=id)" if "(?P<id>" in expression else "(?P<id>[^/]+?)"
+            expression += capture if part == "{id}" else "[^/]*"
+        else:
+            wildcards += glob.escape(part)
+            expression += re.escape(part)
+    return wildcards, re.compile(expression)
+
+
+def _why_none(pattern: str, paths: Sequence[str]) -> str:
+    folder = Path(_WILDCARDS.split(pattern)[0] + "x").parent
+    if not folder.is_dir():
+        return f"There is no folder {folder}. Paths are relative to the working directory, {Path.cwd()}."
+    names = sorted(path.name for path in folder.iterdir() if not path.name.startswith("."))
+    if any(map(is_dicom, [*paths, *names])):
+        return f"The files are DICOM. {CONVERT_DICOM}"
+    if paths:
+        return f"It matches {some(paths)}, but a scan is a {IMAGE_KINDS} file."
+    return f"The folder {folder} holds {some(names) or 'nothing'}."
+
+
+def _check_one_file_each(scans: Sequence[Scan]) -> None:
+    for id_, twins in grouped(scans, lambda scan: scan.id).items():
+        if len(twins) > 1:
+            raise InputError(
+                f"Several files give the id '{id_}': {some(scan.path for scan in twins)}. Narrow "
+                "cohort.images to one file for each id. To use them all, let {id} cover the part of the name "
+                "that differs and set cohort.person_pattern."
+            )
+
+
+def _id_column(table: Table, spec: CohortSpec, ids: set[str]) -> str:
+    if spec.id_column:
+        return table.require(spec.id_column, "cohort.id_column")
+    if column := table.find("id"):
+        return column
+    likely = table.columns_holding(ids)
+    raise InputError(
+        f"Set cohort.id_column to the column of {table.name} that holds the scans' ids. "
+        + (f"They appear in: {some(likely)}." if likely else f"The columns are: {table.listing()}.")
+    )
+
+
+def _join_keys(
+    scans: Sequence[Scan], table_ids: set[str], spec: CohortSpec, ledger: Ledger
+) -> dict[Scan, str]:
+    """What to look up for each scan: its id or, if the table lists people and no scan, its person."""
+    if spec.person_pattern and not any(scan.id in table_ids for scan in scans):
+        people = {scan: person_in(scan.id, spec.person_pattern) for scan in scans}
+        if shared := table_ids.intersection(people.values()):
+            ledger.notes.append(
+                f"The table lists people, not scans, so for {count(len(shared), 'person', 'people')} "
+                "every scan has that person's one score."
+            )
+            return people
+    return {scan: scan.id for scan in scans}

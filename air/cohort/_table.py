@@ -1,0 +1,129 @@
+"""A table of text cells that remembers the file and row of each."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from air.cohort._grids import clean, name_key, read_grid
+from air.cohort._words import some
+from air.errors import InputError
+
+
+@dataclass(eq=False)
+class Table:
+    name: str
+    header: list[str]
+    rows: list[list[str]]
+    places: list[str]  # "scores.csv, row 7", counted as a spreadsheet does
+    delimiter: str = ""
+    notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._cells: dict[str, list[str]] = {}
+
+    def find(self, *names: str) -> str | None:
+        """The column with the first of these names that the table has, in any letter case."""
+        for name in names:
+            if name in self.header:
+                return name
+            spellings = {column for column in self.header if column and name_key(column) == name_key(name)}
+            if len({tuple(self.cells(column)) for column in spellings}) > 1:
+                raise InputError(
+                    f"{self.name} has the columns {some(sorted(spellings))}, and either could be "
+                    f"'{name}'. Rename one, or give the name exactly."
+                )
+            if spellings:
+                return min(spellings)
+        return None
+
+    def require(self, name: str, setting: str) -> str:
+        if column := self.find(name):
+            return column
+        raise missing_column(name, setting, [self])
+
+    def cells(self, column: str) -> list[str]:
+        if column not in self._cells:
+            first, *twins = (
+                [clean(row[at]) for row in self.rows] for at, name in enumerate(self.header) if name == column
+            )
+            if any(twin != first for twin in twins):
+                raise InputError(f"{self.name} has two different columns named '{column}'. Rename one.")
+            self._cells[column] = first
+        return self._cells[column]
+
+    def columns_holding(self, values: set[str]) -> list[str]:
+        return [
+            name
+            for at, name in enumerate(self.header)
+            if name and any(clean(row[at]) in values for row in self.rows)
+        ]
+
+    def where(self, index: int, column: str) -> str:
+        return f"{self.places[index]}, column {column}"
+
+    def listing(self) -> str:
+        return some(filter(None, self.header), 30)
+
+
+def read_table(path: str | Path, landmarks: Sequence[str], sheet: str | None = None) -> Table:
+    """Read a CSV, TSV or xlsx file. `landmarks` are column names by which its header can be told."""
+    path = Path(path).expanduser()
+    grid = read_grid(path, landmarks, sheet)
+    header = [clean(cell) for cell in grid.rows[grid.header]] if grid.rows else []
+    table = Table(path.name, header, [], [], grid.delimiter)
+    short = []
+    for number, row in enumerate(grid.rows[grid.header + 1 :], start=grid.header + 2):
+        if not any(map(str.strip, row)) or _repeats(header, row):
+            continue
+        if grid.delimiter and any(map(str.strip, row[len(header) :])):
+            raise InputError(
+                f"{path}, row {number} has {len(row)} cells, but the header has {len(header)}. Put quotes "
+                f"around any cell that holds {grid.delimiter!r}, and give every column a name."
+            )
+        if grid.delimiter and len(row) > 1 and any(header[len(row) :]):
+            short.append(number)
+        table.rows.append(row + [""] * (len(header) - len(row)) if len(row) < len(header) else row)
+        table.places.append(f"{path.name}, row {number}")
+    if short:
+        table.notes.append(
+            f"{path.name} has rows with fewer cells than its header (row {some(short)}). "
+            "Their last columns were taken as empty: check that the file is whole."
+        )
+    return table
+
+
+def _repeats(header: list[str], row: list[str]) -> bool:
+    """Whether a row is the header again, as in files that were pasted together."""
+    return clean(row[0]) == header[0] and [clean(cell) for cell in row] == header
+
+
+def stack(name: str, tables: Sequence[Table]) -> Table:
+    """One table from several, with the columns of them all."""
+    spelling: dict[str, str] = {}
+    shared = {
+        header: [spelling.setdefault(name_key(column), column) for column in header]
+        for header in dict.fromkeys(tuple(table.header) for table in tables)
+    }
+    whole = Table(name, list(spelling.values()), [], [])
+    for table in tables:
+        names = shared[tuple(table.header)]
+        for row in table.rows:
+            cells = dict(zip(names, row, strict=False))
+            whole.rows.append([cells.get(column, "") for column in whole.header])
+        whole.places += table.places
+        whole.notes += table.notes
+    return whole
+
+
+def missing_column(name: str, setting: str, tables: Sequence[Table]) -> InputError:
+    columns = {name_key(column): column for table in tables for column in table.header if column}
+    key = name_key(name)
+    near = difflib.get_close_matches(key, columns) + [other for other in columns if key in other]
+    hint = f" Did you mean {some(columns[other] for other in dict.fromkeys(near))}?" if near else ""
+    return InputError(
+        f"There is no column '{name}' ({setting}) in {some(table.name for table in tables)}.{hint} "
+        f"The columns are: {some(columns.values(), 30) or 'none, as the file is empty'}."
+    )
