@@ -6,13 +6,12 @@ from functools import cache
 import numpy as np
 from scipy import ndimage
 
-from air.synthetic._template import FLUID, SPACING, Volume, load_t1, load_tissue, millimetres, to_voxels
+from air.synthetic._template import FLUID, Volume, load_t1, load_tissue, millimetres, to_voxels
 
-# The long axis of the right hippocampus, from its head to its tail, in MNI millimetres.
-_HIPPOCAMPUS = np.array([[24, -11, -21], [28, -19, -16], [29, -28, -10], [26, -36, -3]])
+# The long axis of the right hippocampus in MNI millimetres, from where it meets the amygdala to its tail.
+_HIPPOCAMPUS = np.array([[24, -8, -22], [28, -19, -16], [29, -28, -10], [26, -36, -3]])
 _VENTRICLE_SEEDS = np.array([[-10, -10, 24], [10, -10, 24]])
 _VENTRICLE_BOX = (slice(21, 78), slice(26, 94), slice(60, 94))
-_VENTRICLE_GROWTH = 4.0  # millimetres that the wall moves, at most, when `ventricles` is 1
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ def template_brain() -> Brain:
         grey=grey,
         inside=inside,
         hippocampal_loss=0.9 * hippocampi * grey,
-        cortical_loss=0.6 * (1 - hippocampi) * _cortex() * grey * (1 - ndimage.gaussian_filter(white, 1)),
+        cortical_loss=0.75 * (1 - hippocampi) * _cortex() * grey * (1 - ndimage.gaussian_filter(white, 1)),
         lateral_ventricles=ventricles,
         pull=_pull_towards(ventricles[_VENTRICLE_BOX]),
     )
@@ -87,10 +86,18 @@ def _lateral_ventricles(t1: Volume) -> Volume:
     return ndimage.gaussian_filter(np.isin(pools, seeded).astype(np.float32), 0.5)
 
 
-def _pull_towards(region: Volume) -> Volume:
-    """Return a smooth field that points into `region`: sampling along it makes the region swell."""
-    slope = np.stack(np.gradient(ndimage.gaussian_filter(region, 2.5)))
-    return slope * (_VENTRICLE_GROWTH / SPACING / np.linalg.norm(slope, axis=0).max())
+def _pull_towards(region: Volume, steps: int = 5) -> Volume:
+    """Return a smooth field that points into `region`: sampling along it makes the region swell.
+
+    It follows a flow in steps of at most one voxel, because one long step would fold the tissue over.
+    """
+    flow = np.stack(np.gradient(ndimage.gaussian_filter(region, 2.5)))
+    flow /= np.linalg.norm(flow, axis=0).max()
+    start = np.indices(region.shape, dtype=np.float32)
+    pull = flow.copy()
+    for _ in range(steps - 1):
+        pull += np.stack([ndimage.map_coordinates(along, start + pull, order=1) for along in flow])
+    return pull
 
 
 def _fade(value: Volume, start: float, end: float) -> Volume:

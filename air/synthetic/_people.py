@@ -31,14 +31,14 @@ class Site:
 
 
 SITES = (
-    Site(991, score_offset=0.6, grey_contrast=-0.015, gain=150, noise=0.020, storage="RAS"),
-    Site(992, score_offset=-0.6, grey_contrast=0.015, gain=120, noise=0.030, storage="PIL"),
-    Site(993, score_offset=0.2, grey_contrast=-0.005, gain=135, noise=0.025, storage="LAS"),
-    Site(994, score_offset=-0.2, grey_contrast=0.005, gain=110, noise=0.025, storage="PIL"),
+    Site(991, score_offset=0.6, grey_contrast=-0.03, gain=150, noise=0.020, storage="RAS"),
+    Site(992, score_offset=-0.6, grey_contrast=0.03, gain=120, noise=0.030, storage="PIL"),
+    Site(993, score_offset=0.2, grey_contrast=-0.01, gain=135, noise=0.025, storage="LAS"),
+    Site(994, score_offset=-0.2, grey_contrast=0.01, gain=110, noise=0.025, storage="PIL"),
 )
 
 MEAN_AGE = 74.0
-SCORE_NOISE = 0.9
+SCORE_NOISE = 0.8
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ EFFECTS = ("shared_effect", "individual_effect", "age_effect", "site_effect")
 
 @dataclass(frozen=True, kw_only=True)
 class SyntheticSpec:
-    """The ``synthetic:`` section of the config.
+    """The ``synthetic:`` section of the config, and the space to draw the scans in.
 
     `people` have both a scan and a score; a few more have only one of the two. The four effects scale
     their terms in the score and never change an image. `space` is "native" for whole heads in scanner
@@ -36,4 +36,4 @@ class SyntheticSpec:
             if not isinstance(strength, Real) or not 0 <= float(strength) < math.inf:
                 raise InputError(f"synthetic.{name} is {strength!r}: use 0 or a positive number.")
         if self.space not in ("native", "mni"):
-            raise InputError(f"synthetic.space is {self.space!r}: use native or mni.")
+            raise InputError(f"The synthetic cohort's space is {self.space!r}: use native or mni.")

@@ -99,5 +99,5 @@ def test_no_two_people_share_an_id():
     ],
 )
 def test_a_bad_setting_is_named(key, value):
-    with pytest.raises(InputError, match=rf"synthetic\.{key} is .*use"):
+    with pytest.raises(InputError, match=rf"synthetic.*{key} is .*use"):
         SyntheticSpec(**{key: value})
