@@ -8,14 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
+from air.models._als import solve_als
+from air.models._fast import solve_fast
 from air.models._fitted import FittedAIR
 from air.models._folds import assign_folds
-from air.models._inputs import check_non_negative, check_training_data
+from air.models._inputs import check_groups, check_non_negative, check_training_data
 from air.models._options import Options, Penalties, check_options
 from air.models._patches import Patch, is_count
-from air.models._problem import Problem, Solution
-from air.models._solve import solve
-from air.models._tuning import Search
+from air.models._problem import Problem, Solution, in_working_precision
+from air.models._tuning import tune
 
 
 class _AIR(FittedAIR):
@@ -34,7 +35,11 @@ class _AIR(FittedAIR):
         return options
 
     def _fit(self, problem: Problem, penalties: Penalties, start: Solution | None = None) -> Self:
-        solution = solve(problem, penalties, self.tol, self.max_iter, start)
+        has_term = problem.has_term(penalties)
+        if problem.options.solver == "als" and has_term:
+            solution = solve_als(problem, penalties, self.tol, self.max_iter)
+        else:
+            solution = solve_fast(problem, penalties, self.tol, self.max_iter, start)
         if not solution.converged:
             warnings.warn(
                 f"The {problem.options.solver} solver did not converge in {solution.n_iter} iterations: raise "
@@ -45,7 +50,6 @@ class _AIR(FittedAIR):
         self.C_, self.D_, self.W_ = solution.C, problem.as_image(solution.D), solution.W
         self.intercept_, self.covariate_coef_ = solution.intercept, solution.covariate_coef
         self.n_iter_, self.objective_ = solution.n_iter, solution.objective
-        has_term = problem.has_term(penalties)
         self.gram_mean_ = problem.term.offset if has_term else np.zeros_like(self.W_)
         self.temperature_ = problem.term.temperature if has_term else 1.0
         return self
@@ -89,10 +93,12 @@ class AIRRegressor(_AIR):
 
     def fit(self, X: ArrayLike, y: ArrayLike, covariates: ArrayLike | None = None) -> Self:
         """Fit to samples X (n, height, width) or (n, a, b, c), outcomes y (n,) and covariates (n, q)."""
-        data = check_training_data(X, y, covariates)
+        samples, outcome, table = check_training_data(X, y, covariates)
+        options = self._options(samples.shape[1:])
         penalties = Penalties(self.lambda1, self.lambda2, self.spatial_strength)
         check_non_negative(**penalties._asdict())
-        return self._fit(Problem(*data, self._options(data[0].shape[1:])), penalties)
+        samples = in_working_precision(samples, options, self.tol)
+        return self._fit(Problem(samples, outcome, table, options), penalties)
 
 
 class AIRRegressorCV(_AIR):
@@ -135,10 +141,12 @@ class AIRRegressorCV(_AIR):
         """Tune, then fit to all of X. Samples that share a value of `groups` (n,) stay in one fold."""
         samples, outcome, table = check_training_data(X, y, covariates)
         options = self._options(samples.shape[1:])
-        fold = assign_folds(outcome, groups, self.cv, self.random_state)
-        search = Search(samples, outcome, table, groups, fold, options)
-        penalties = search.run()
-        start = search.fits[penalties][0]
+        people = check_groups(groups, len(samples))
+        if not is_count(self.cv):
+            raise ValueError(f"cv must be the number of folds, not {self.cv!r}.")
+        fold = assign_folds(outcome, people, self.cv, self.random_state)
+        samples = in_working_precision(samples, options, self.tol)
+        penalties, start = tune(samples, outcome, table, people, fold, options)
         self.lambda1_, self.lambda2_, self.spatial_strength_ = (
             float(value) if np.isfinite(value) else 0.0 for value in penalties
         )

@@ -6,21 +6,18 @@ from itertools import count, islice
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import eigh
 
 from air.models._options import Options, Penalties
-from air.models._patches import batches
 from air.models._problem import Problem, Solution, linear_term
 from air.models._ridge import Design, Ridge
+from air.models._start import spectral_start
 from air.models._terms import Bilinear
 
 
-def solve_als(
-    problem: Problem, penalties: Penalties, tol: float, max_iter: int, start: Solution | None = None
-) -> Solution:
+def solve_als(problem: Problem, penalties: Penalties, tol: float, max_iter: int) -> Solution:
     """Sweep until the objective changes by less than `tol` of itself."""
     previous = np.inf
-    for solution in islice(_sweeps(problem, penalties, start), max_iter + 1):
+    for solution in islice(_sweeps(problem, penalties), max_iter + 1):
         if abs(previous - solution.objective) <= tol * solution.objective:
             return replace(solution, converged=True)
         previous = solution.objective
@@ -36,21 +33,10 @@ def als_iterates(
         yield solution.C, problem.as_image(solution.D), solution.W, solution.intercept
 
 
-def spectral_start(term: Bilinear, y: NDArray) -> NDArray:
-    """Return, as W[a, b], the top left singular vector of M[(a, b), (j, e)] = sum_i y_i X_i[j, a] G_i[b, e]."""
-    d, n, p = term.keys.shape
-    weighted = (term.G * y[:, None]).transpose(0, 2, 1).reshape(d * d, n)
-    outer = np.zeros((d * d, d * d))
-    for patches in batches(p, d * max(n, d * d), 2**23):
-        M = (weighted @ term.keys[:, :, patches]).reshape(d * d, -1)
-        outer += M @ M.T
-    return eigh(outer, subset_by_index=[d * d - 1] * 2)[1].reshape(d, d)
-
-
-def _sweeps(problem: Problem, penalties: Penalties, start: Solution | None = None) -> Iterator[Solution]:
+def _sweeps(problem: Problem, penalties: Penalties) -> Iterator[Solution]:
     term, remove = problem.term, problem.unpenalised.remove
     assert isinstance(term, Bilinear)
-    W = start.W if start is not None and start.D.any() else spectral_start(term, remove(problem.y))
+    W = spectral_start(term, remove(problem.y))
     for sweep in count():
         C, D = _ridge_step(problem, term.features_of_D(W), penalties)
         yield problem.solution(C, D, W, penalties, sweep, False)

@@ -74,23 +74,28 @@ def _factor_inverse(sketch: NDArray, other: NDArray, damping: float) -> Operator
 
 
 def kronecker_inverse(sketch: NDArray, damping: float) -> Operator:
-    """Approximately invert covariance + damping, as a diagonal in the principal axes of rows and columns."""
-    left, right = _row_axes(sketch), _row_axes(sketch.mT)
-    curvature = np.mean((left.T @ sketch @ right) ** 2, axis=0)
-    damping = max(damping, 1e-10 * curvature.max(initial=0)) or 1.0
+    """Invert covariance + damping, taking the covariance for a product of one in rows and one in columns."""
+    if not sketch.any():
+        return lambda gradient: gradient / (damping or 1)
+    of_columns, right = _principal_axes(sketch.mT)
+    damping = max(damping, 1e-10 * of_columns.max())
+    # Without this whitening, one or two loud columns would decide the axes of the rows.
+    of_rows, left = _principal_axes(sketch @ right / np.sqrt(of_columns + damping))
+    curvature = np.outer(of_rows * len(left) / of_rows.sum(), of_columns)
     shrink = curvature / (curvature + damping)
     return lambda gradient: (gradient - left @ (left.T @ gradient @ right * shrink) @ right.T) / damping
 
 
-def _row_axes(sketch: NDArray) -> NDArray:
-    """Return orthonormal principal axes of all the columns in the sketch, no more than there are columns."""
+def _principal_axes(sketch: NDArray) -> tuple[NDArray, NDArray]:
+    """Return the variances and axes of all the columns in the sketch, no more than there are columns."""
     columns = np.concatenate(sketch, axis=1)
     used = columns.any(axis=1)
-    columns = columns[used]
+    columns = columns[used] / np.sqrt(columns.shape[1])
     if len(columns) <= columns.shape[1]:
-        vectors = np.linalg.eigh(columns @ columns.T)[1]
+        variances, vectors = np.linalg.eigh(columns @ columns.T)
     else:
-        vectors = np.linalg.svd(columns, full_matrices=False)[0]
-    axes = np.zeros((len(used), vectors.shape[1]))
+        vectors, deviations, _ = np.linalg.svd(columns, full_matrices=False)
+        variances = deviations**2
+    axes = np.zeros((len(used), len(variances)))
     axes[used] = vectors
-    return axes
+    return np.maximum(variances, 0), axes

@@ -14,9 +14,9 @@ from air.models._blocks import make_block
 from air.models._lbfgs import Operator, minimise
 from air.models._options import Penalties
 from air.models._problem import Problem, Solution
+from air.models._start import quick_start
 
 _PROBES = 32
-_POWER_STEPS = 2
 
 
 def solve_fast(
@@ -106,18 +106,13 @@ class Objective:
         return (residual @ residual + ridge.alpha * size) / ridge.n, in_target, in_coef
 
     def _first_guess(self) -> tuple[NDArray, NDArray]:
-        """Approach the spectral start on the ridge residual by power iteration, then scale D to fit."""
+        """Take the spectral start on the ridge residual, and the best multiple of its D."""
         term = self.problem.term
         _, residual = self.ridge.profile(self.problem.y)
-        D, W = self.problem.no_term()
-        D = term(D, W)[1](residual)[0]
-        for _ in range(_POWER_STEPS):
-            if not D.any():
-                return D, W
-            W = term(D / np.linalg.norm(D), W)[1](residual)[1]
-            W /= np.linalg.norm(W)
-            D = term(D / np.linalg.norm(D), W)[1](residual)[0]
-        D = self._blur(self._blur(D / np.linalg.norm(D)))
+        D, W = quick_start(term, residual)
+        if not D.any():
+            return D, W
+        D = self._blur(self._blur(D))
         h = term(D, W)[0]
         curvature = self.ridge.profile(h)[0] + self.penalties.lambda2 * self._size(D)[0]
         return D * (residual @ h / self.ridge.n / curvature), W

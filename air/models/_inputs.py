@@ -56,6 +56,17 @@ def check_training_data(
     return samples, outcome, check_covariates(covariates, len(samples))
 
 
+def check_groups(groups: ArrayLike | None, n: int) -> NDArray | None:
+    if groups is None:
+        return None
+    labels = np.asarray(groups)
+    if labels.shape != (n,):
+        raise ValueError(f"groups has shape {labels.shape}: pass one label a sample, as ({n},).")
+    if any(label is None or label != label for label in labels.tolist()):
+        raise ValueError("groups has missing labels: give every sample one.")
+    return labels
+
+
 def check_non_negative(**settings: object) -> None:
     for name, value in settings.items():
         if not (isinstance(value, Real) and 0 <= float(value) < np.inf):

@@ -11,7 +11,7 @@ Operator = Callable[[NDArray], NDArray]
 Function = Callable[[NDArray], tuple[float, NDArray]]
 
 _MEMORY = 30
-_WINDOW = 5
+_WINDOW = 4
 
 
 class Minimum(NamedTuple):
@@ -39,9 +39,9 @@ def minimise(
         promised = -gradient @ direction
         if max(promised, values[-_WINDOW:][0] - value) <= tol * value:
             return Minimum(x, iteration, True)
-        found = _line_search(function, x, value, gradient, direction)
+        found = _line_search(function, x, value, gradient, direction, 0.1 * tol * value)
         if found is None:
-            if not pairs:  # even the gradient leads no lower: this is as far as rounding allows
+            if not pairs or promised <= tol * value:  # this is as far as rounding allows
                 return Minimum(x, iteration, bool(np.isfinite(promised)))
             pairs.clear()
             continue
@@ -70,12 +70,15 @@ def _direction(gradient: NDArray, pairs: deque[tuple[NDArray, NDArray]], precond
 
 
 def _line_search(
-    function: Function, x: NDArray, value: float, gradient: NDArray, direction: NDArray
+    function: Function, x: NDArray, value: float, gradient: NDArray, direction: NDArray, negligible: float
 ) -> tuple[NDArray, float, NDArray] | None:
-    """Backtrack to a sufficient fall, and return the step with the value and gradient at its end."""
+    """Backtrack to a sufficient fall, and return the step with the value and gradient at its end.
+
+    Return None once the fall to be expected is negligible.
+    """
     slope = gradient @ direction
     length = 1.0
-    while -slope * length > 1e-16 * value and length > 1e-8:
+    while -slope * length > negligible and length > 1e-10:
         new_value, new_gradient = function(x + length * direction)
         if new_value < value + 1e-4 * length * slope:
             return length * direction, new_value, new_gradient

@@ -51,11 +51,8 @@ class Problem:
         prior = self.prior(penalties)
         if self._design is None or self._design[0] != prior:
             self._design = self._ridge = None
-            images = (
-                np.broadcast_to(self.X.dtype.type(0), self.X.shape)
-                if self.options.terms == "hetero"
-                else prior.blur(self.X)
-            )
+            hetero = self.options.terms == "hetero"
+            images = np.broadcast_to(np.float32(0), self.X.shape) if hetero else prior.blur(self.X)
             self._design = prior, Design(images.reshape(len(images), -1), self.unpenalised)
         if self._ridge is None or self._ridge[0] != (prior, penalties.lambda1):
             self._ridge = (prior, penalties.lambda1), Ridge(self._design[1], penalties.lambda1)
@@ -89,6 +86,20 @@ class Problem:
             penalty += penalties.lambda2 * prior(self.as_image(D))[0]
         objective = float(np.mean(self.unpenalised.remove(remainder) ** 2) + penalty)
         return Solution(C, D, W, *self.unpenalised.coefficients(remainder), objective, n_iter, converged)
+
+
+def in_working_precision(X: NDArray, options: Options, tol: float) -> NDArray:
+    """Return X in the precision of the fit's matrix products. Sums and factors are float64 regardless.
+
+    Float32 is twice as fast, and blurs the objective by about 1e-6 of itself. So float64 input is cast
+    down only for a large iterative fit, and float32 is cast up for a tighter tolerance, or for
+    intensities whose cubes would leave its range.
+    """
+    if tol < 1e-6 or not 1e-7 < max(X.max(), -X.min()) < 1e7:
+        return X.astype(np.float64, copy=False)
+    if X.size > 10**6 and options.solver == "lbfgs" and options.terms != "homo":
+        return X.astype(np.float32, copy=False)
+    return X
 
 
 def linear_term(X: NDArray, C: NDArray) -> NDArray:

@@ -1,82 +1,174 @@
-"""Choosing the penalties by cross-validation, one at a time, along warm-started paths."""
+"""Choosing the penalties by cross-validation, with as few fits as possible.
 
-from collections.abc import Iterable
+The search starts with the homogeneous model, which costs one factorisation a candidate. It then walks
+lambda2 from strong to weak, each fit starting from its neighbour's. Only if the heterogeneous term has
+earned its place are the other settings revisited. All steps are powers of ten times a scale measured on
+the data, so the units of X and y do not matter.
+"""
+
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
+from air.models._fast import solve_fast
 from air.models._folds import pooled_mse
 from air.models._options import Options, Penalties
 from air.models._patches import to_patches
 from air.models._problem import Problem, Solution, linear_term
-from air.models._solve import solve
 from air.models._terms import Term, restore_term
 
-_TOL = 3e-3
+# Held-out error settles long before the objective does, so candidates are fitted loosely.
+_TOL = 5e-3
+_TV_TOL = 1e-3
 _MAX_ITER = 40
+# Changes in the held-out squared error, as shares of it: worth another step, and beyond doubt.
+_SLIGHT = 0.005
+_CLEAR = 0.04
+
+
+class Point(NamedTuple):
+    """The base-10 logarithms of the penalties over their scales, or a step in them."""
+
+    lambda1: float = 0.0
+    lambda2: float = 0.0
+    strength: float = 0.0
+
+    def moved(self, step: "Point", length: float) -> "Point":
+        return Point(*(here + length * change for here, change in zip(self, step, strict=True)))
+
+    def in_range(self) -> bool:
+        return (
+            -9 <= self.lambda1 <= 3
+            and (-10 <= self.lambda2 <= _FALLBACK or self.lambda2 == np.inf)
+            and -2 <= self.strength <= 4
+        )
+
+
+_LAMBDA1 = Point(lambda1=1)
+_LAMBDA2 = Point(lambda2=1)
+# This step keeps the weight of the spatial prior, and lowers that of the squared norm.
+_STRENGTH = Point(-1, -1, 1)
+# A lambda2 so strong that the heterogeneous term is drawn but changes no prediction.
+_FALLBACK = 3.0
+
+
+def tune(
+    X: NDArray, y: NDArray, covariates: NDArray, groups: NDArray | None, fold: NDArray, options: Options
+) -> tuple[Penalties, Solution]:
+    """Return the best penalties, and one fold's fit at them to start the final fit from."""
+    search = _Search([_Fold(X, y, covariates, options, fold == k) for k in np.unique(fold)], y, groups)
+    spatial = [_STRENGTH] if options.spatial else []
+    shared = [_LAMBDA1] if options.terms != "hetero" else []
+    best = Point(-2, np.inf, 1)
+    if shared:
+        best = search.refine(search.settle(best, shared + spatial), shared)
+    if options.terms != "homo":
+        homo, best = best, search.walk_lambda2(best)
+        if search.error(best) < (1 - _CLEAR) * search.error(homo) and shared + spatial:
+            best = search.settle(best, [*shared, _LAMBDA2, *spatial], gain=2 * _SLIGHT)
+            best = search.refine(best, [*shared, _LAMBDA2] if spatial else [])
+        elif search.error(best) >= search.error(homo):
+            return search.penalties(homo._replace(lambda2=_FALLBACK)), search.fits[homo][0]
+    return search.penalties(best), search.fits[best][0]
 
 
 class _Fold:
     def __init__(self, X: NDArray, y: NDArray, covariates: NDArray, options: Options, held: NDArray) -> None:
         self.problem = Problem(X[~held], y[~held], covariates[~held], options)
-        self.held, self.X, self.covariates = held, X[held], covariates[held]
+        self.held, self._X, self._covariates = held, X[held], covariates[held]
 
     @cached_property
-    def term(self) -> Term:
+    def _term(self) -> Term:
         trained = self.problem.term
-        P = to_patches(self.X, self.problem.patch)
+        P = to_patches(self._X, self.problem.patch)
         return restore_term(P, self.problem.options.attention, trained.offset, trained.temperature)
 
     def predict(self, fit: Solution) -> NDArray:
-        h = self.term(fit.D, fit.W)[0] if fit.D.any() else 0
-        return fit.intercept + self.covariates @ fit.covariate_coef + linear_term(self.X, fit.C) + h
+        h = self._term(fit.D, fit.W)[0] if fit.D.any() else 0
+        return fit.intercept + self._covariates @ fit.covariate_coef + linear_term(self._X, fit.C) + h
 
 
-class Search:
-    def __init__(self, X, y, covariates, groups, fold, options) -> None:
-        self.y, self.groups, self.options = y, groups, options
-        self.folds = [_Fold(X, y, covariates, options, fold == k) for k in range(fold.max() + 1)]
-        self.errors: dict[Penalties, float] = {}
-        self.fits: dict[Penalties, list[Solution]] = {}
+class _Search:
+    """The held-out error as a function of a Point, and the ways of moving down it."""
 
-    @property
-    def best(self) -> Penalties:
-        return min(self.errors, key=self.errors.__getitem__)
+    def __init__(self, folds: list[_Fold], y: NDArray, groups: NDArray | None) -> None:
+        self._folds, self._y, self._groups = folds, y, groups
+        self._first = folds[0].problem
+        self._scale1 = float(self._first.X.var(axis=0).sum()) or 1.0
+        self._scale2 = 1.0
+        self._errors: dict[Point, float] = {}
+        self.fits: dict[Point, list[Solution]] = {}
 
-    def error(self, penalties: Penalties, start: Penalties | None) -> float:
-        if penalties not in self.errors:
-            starts = self.fits[start] if start else [None] * len(self.folds)
-            fits = [
-                solve(f.problem, penalties, _TOL, _MAX_ITER, s)
-                for f, s in zip(self.folds, starts, strict=True)
-            ]
-            predicted = np.empty(len(self.y))
-            for fold, fit in zip(self.folds, fits, strict=True):
-                predicted[fold.held] = fold.predict(fit)
-            self.fits[penalties] = fits
-            self.errors[penalties] = float(pooled_mse(self.y, predicted, self.groups))
-        return self.errors[penalties]
+    def penalties(self, point: Point) -> Penalties:
+        options = self._first.options
+        return Penalties(
+            self._scale1 * 10.0**point.lambda1 if options.terms != "hetero" else 0.0,
+            self._scale2 * 10.0**point.lambda2,
+            10.0**point.strength if options.spatial else 0.0,
+        )
 
-    def walk(self, path: Iterable[Penalties], start: Penalties | None = None) -> None:
-        lowest = np.inf
-        for penalties in path:
-            error = self.error(penalties, start)
-            if error > 1.02 * lowest:
+    def error(self, point: Point, neighbour: Point | None = None) -> float:
+        if point not in self._errors:
+            tol = _TV_TOL if self._first.options.spatial == "tv" else _TOL
+            predicted = np.empty(len(self._y))
+            self.fits[point] = []
+            for k, fold in enumerate(self._folds):
+                start = None if neighbour is None else self.fits[neighbour][k]
+                self.fits[point].append(
+                    solve_fast(fold.problem, self.penalties(point), tol, _MAX_ITER, start)
+                )
+                predicted[fold.held] = fold.predict(self.fits[point][k])
+            self._errors[point] = float(pooled_mse(self._y, predicted, self._groups))
+        return self._errors[point]
+
+    def descend(self, point: Point, step: Point, gain: float = _SLIGHT) -> Point:
+        """Move along `step`, in whichever direction helps, for as long as each move gains enough."""
+        origin = point
+        for length in (-1, 1):
+            while (trial := point.moved(step, length)).in_range():
+                before, after = self.error(point), self.error(trial, point)
+                point = trial if after < before else point
+                if not after < (1 - gain) * before:
+                    break
+            if point != origin:
                 break
-            lowest, start = min(lowest, error), penalties
+        return point
 
-    def run(self) -> Penalties:
-        problem = self.folds[0].problem
-        first = Penalties(0.0, np.inf, 1.0 if self.options.spatial else 0.0)
-        if self.options.terms != "hetero":
-            unit = float(problem.X.var(axis=0).sum())
-            self.walk(first._replace(lambda1=unit * 10.0**k) for k in np.arange(2, -7, -0.5))
-            first = self.best
-            if self.options.terms == "homo":
-                return first
-            self.errors.clear()
-        probes = problem.ridge(first).probes(8).T
-        unit = float(np.sum(problem.term(*problem.no_term())[1](probes)[0] ** 2)) / probes.size
-        self.walk(first._replace(lambda2=unit * 10.0**k) for k in np.arange(2, -7, -1))
-        return self.best
+    def settle(self, point: Point, steps: list[Point], gain: float = _SLIGHT) -> Point:
+        """Descend along each step in turn, until a round brings no clear gain."""
+        before = np.inf
+        while self.error(point) < (1 - _CLEAR) * before:
+            before = self.error(point)
+            for step in steps:
+                point = self.descend(point, step, gain)
+        return point
+
+    def refine(self, point: Point, steps: list[Point]) -> Point:
+        """Try half a step toward the better neighbour."""
+        for step in steps:
+            toward = min((-1, 1), key=lambda length: self._errors.get(point.moved(step, length), np.inf))
+            trial = point.moved(step, toward / 2)
+            point = trial if self.error(trial, point) < self.error(point) else point
+        return point
+
+    def walk_lambda2(self, homo: Point) -> Point:
+        """Return the best point on a path from strong to weak.
+
+        The scale is the variance that the features of D have left after the ridge fit. The path goes on
+        through a flat stretch at first, since an interaction may show only at weak penalties.
+        """
+        problem, penalties = self._first, self.penalties(homo)
+        probes = problem.ridge(penalties).probes(8).T
+        sketch = problem.as_image(problem.term(*problem.no_term())[1](probes)[0])
+        self._scale2 = float(np.sum(problem.prior(penalties).blur(sketch) ** 2)) / probes.size or 1.0
+        best = previous = homo._replace(lambda2=-1)
+        self.error(homo)
+        self.error(best, homo)
+        while (point := previous.moved(_LAMBDA2, -1)).in_range():
+            lowest, error = self.error(best), self.error(point, previous)
+            best, previous = point if error < lowest else best, point
+            if error >= lowest * (1 + _CLEAR if point.lambda2 > -3 else 1 - 2 * _SLIGHT):
+                break
+        return self.descend(best, _LAMBDA2) if best.lambda2 == -1 else best
