@@ -39,7 +39,8 @@ class Results:
 
     # Files that only pass from one step to the next.
     matched = _File("work/matched.tsv")
-    unmatched = _File("work/unmatched.tsv")
+    outcome = _File("work/outcome.json")
+    rejected = _File("work/rejected.tsv")
     description = _File("work/cohort.json")
     folds = _File("work/folds.tsv")
     findings = _File("work/findings.json")

@@ -8,6 +8,10 @@ cohort:
   layout: synthetic       # synthetic | files | adni | bids
   images: null            # files: a pattern such as data/{id}.nii.gz; adni, bids: the root folder
   table: null             # the scores, as CSV, TSV or xlsx; bids can find its own
+  sheet: null             # of an xlsx table, if several could be it
+  collection: null        # adni: the collection CSV, which dates the scans of a flattened folder
+  bids_root: null         # bids: the raw dataset that holds the scores, when images is a derivative
+  entities: {}            # bids: which files to take, such as {space: MNI152NLin2009cAsym, acq: mprage}
   id_column: null         # files: the column that holds {id}
   person_pattern: null    # the part of an id that names the person, as a regular expression
   person_column: null     # or the column that does
@@ -47,9 +51,27 @@ adjust: none              # what is done with the covariates: none | include | r
 harmonize: false          # remove each site's location and scale
 permutations: 0
 
-featured: air_centered
-show_ids: false
+featured: null            # the model that the report shows; null is air_centered, or else the first of models
+explain: []               # ids of the scans to explain; empty picks a low, a middling and a high score
+show_ids: false           # true lets the report and figures show ids and paths
+credit: null              # the source of the data, printed on the report and on every figure
+atlas:                    # names the regions; null is Harvard-Oxford
+  image: null
+  labels: null
 
 synthetic:
-  people: 200
-  individual_effect: 1.0  # 0 leaves only the effect that everyone shares
+  people: 200             # with both a scan and a score
+  shared_effect: 1.0      # hippocampal atrophy lowers everyone's score alike
+  individual_effect: 1.0  # and lowers it more where the cortex is thin; 0 leaves only what everyone shares
+  age_effect: 1.0         # the score falls with age
+  site_effect: 1.0        # each site scores a little high or low
+
+paper:                    # the studies of `snakemake paper`
+  repetitions: 5
+  methods: [air, ols, lrmr, trlasso, dkn, air_correlation]   # also vit
+  cases: [1, 2]
+  di: [0.5, 1, 2]         # degrees of individuation in the table
+  ablation_di: [0.05, 0.5, 1, 2, 4]
+  n_train: 4000
+  n_test: 1000
+  sweeps: 15              # of the published algorithm, in the convergence study

@@ -1,5 +1,6 @@
 """The look that all figures share, and the one way they are saved."""
 
+import textwrap
 from pathlib import Path
 
 import matplotlib as mpl
@@ -34,7 +35,14 @@ def use_style() -> None:
 def save_figure(figure: Figure, stem: str | Path, stamp: str = "") -> None:
     """Write ``<stem>.png`` at 300 dpi and ``<stem>.pdf``, with `stamp` as a note at the foot."""
     if stamp:
-        figure.supxlabel(stamp, x=0.995, ha="right", fontsize=7, color="#555555", style="italic")
+        figure.supxlabel(
+            textwrap.fill(stamp, round(18 * figure.get_figwidth())),
+            x=0.995,
+            ha="right",
+            fontsize=7,
+            color="#555555",
+            style="italic",
+        )
     with atomic(f"{stem}.png") as partial:
         figure.savefig(partial, dpi=300, pil_kwargs={"compress_level": 3})
     figure.set_layout_engine("none")  # keep the layout just found

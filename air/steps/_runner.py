@@ -1,4 +1,4 @@
-"""Run one step: ``python -m air.steps MODULE.FUNCTION OUTPUT SETTINGS LOG [WILDCARD=VALUE ...]``."""
+"""Run one step: ``step.py MODULE.FUNCTION SETTINGS LOG [WILDCARD=VALUE ...]``."""
 
 import importlib
 import json
@@ -29,14 +29,18 @@ class _Tee:
             stream.flush()
 
 
-def main(name: str, output: str, settings: str, log_path: str, *wildcards: str) -> int:
+def main(name: str, settings: str, log_path: str, *wildcards: str) -> int:
     module, function = name.split(".")
     start = time.monotonic()
-    with Path(log_path).open("w", encoding="utf-8", buffering=1) as log, redirect_stderr(_Tee(sys.stderr, log)):
+    with (
+        Path(log_path).open("w", encoding="utf-8", buffering=1) as log,
+        redirect_stderr(_Tee(sys.stderr, log)),
+    ):
         print(name, *wildcards, settings, file=log)
         try:
             step = getattr(importlib.import_module(f"air.steps.{module}"), function)
-            step(Results(output), json.loads(settings), **dict(pair.split("=", 1) for pair in wildcards))
+            declared = json.loads(settings)
+            step(Results(declared["output"]), declared, **dict(pair.split("=", 1) for pair in wildcards))
         except (InputError, OSError) as error:
             print(f"\nAIR stopped: {error}\n", file=sys.stderr)
             return 1
@@ -45,7 +49,3 @@ def main(name: str, output: str, settings: str, log_path: str, *wildcards: str) 
             return 1
         print(f"Took {time.monotonic() - start:.1f} s, {time.process_time():.1f} s of CPU.", file=log)
     return 0
-
-
-if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))

@@ -1,0 +1,23 @@
+"""AIR: from MRI scans and scores to cross-validated models, brain maps and a report."""
+
+from snakemake.utils import min_version
+
+min_version("9.27")
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/synthetic.smk"
+include: "workflow/rules/cohort.smk"
+include: "workflow/rules/imaging.smk"
+include: "workflow/rules/evaluation.smk"
+include: "workflow/rules/maps.smk"
+include: "workflow/rules/report.smk"
+
+
+rule all:
+    input:
+        results.report,
+        results.provenance,
+        [results.model(model) for model in config["models"]],
+        [results.map(model, name) for model in config["models"] for name in maps_of(model)],
+        figures(*FIGURES),

@@ -1,0 +1,44 @@
+"""``air check``: what a config would run on, from names, tables and headers alone."""
+
+from collections import defaultdict
+
+from air.cohort import CohortSpec, match_cohort, summarize
+from air.config import Config
+from air.errors import InputError
+from air.imaging import ScanError, check_header
+from air.preflight import preflight
+
+_EXAMPLES = 3
+
+
+def check(config: Config) -> None:
+    """Print the account of the cohort. Raises `InputError` if the run would stop."""
+    keys = config["cohort"]
+    if keys["layout"] == "synthetic":
+        print(
+            f"The cohort is synthetic: {config['synthetic']['people']} people, made when the workflow runs."
+        )
+    else:
+        cohort = match_cohort(CohortSpec.from_config(keys))
+        print(summarize(cohort))
+        _check_headers(list(cohort.scans["path"]), keys["orientation"], keys["max_excluded"])
+    preflight(config)
+    print("\nReady to run. Voxels, registration and QC are checked then.")
+
+
+def _check_headers(paths: list[str], orientation: str | None, max_excluded: float) -> None:
+    refused = defaultdict(list)
+    for path in paths:
+        try:
+            check_header(path, orientation)
+        except ScanError as error:
+            refused[error.cause].append(str(error))
+    count = sum(map(len, refused.values()))
+    print(f"\nHeaders: {len(paths) - count} of {len(paths)} matched scans can be used.")
+    for cause, reasons in refused.items():
+        print(f"  {len(reasons)} left out: {cause}", *reasons[:_EXAMPLES], sep="\n    ")
+    if count > max_excluded * len(paths):
+        raise InputError(
+            f"{count} of {len(paths)} scans cannot be used, more than `cohort.max_excluded` ({max_excluded:g}) "
+            "allows. Mend them, or raise it."
+        )

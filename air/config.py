@@ -1,0 +1,180 @@
+"""The config: a user's settings merged over the defaults and checked against the schema."""
+
+import difflib
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import jsonschema
+import yaml
+
+from air.errors import InputError
+
+Config = dict[str, Any]
+
+_BUNDLE = Path(__file__).parent / "_bundle"
+# The folder with the Snakefile: inside the package when installed from a wheel, else the checkout.
+HOME = _BUNDLE if _BUNDLE.is_dir() else Path(__file__).parents[1]
+DEFAULTS = HOME / "config" / "config.yaml"
+_SCHEMA = HOME / "workflow" / "schemas" / "config.schema.yaml"
+
+_TYPE_NAMES = {
+    "array": "a list such as [a, b]",
+    "boolean": "true or false",
+    "integer": "a whole number",
+    "null": "null",
+    "number": "a number",
+    "object": "a section with indented keys under it",
+    "string": "text",
+}
+_WORDS = {"true": True, "false": False, "null": None, "none": None}
+
+
+def read_config(path: str | Path) -> Config:
+    """Read a user's config file and resolve it."""
+    try:
+        given = yaml.safe_load(Path(path).read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read the config {path}: {error.strerror}.") from None
+    except yaml.YAMLError as error:
+        raise InputError(
+            f"{path} is not valid YAML. Put quotes around values with {{ }} or * in them.\n{error}"
+        ) from None
+    if not isinstance(given, dict):
+        raise InputError(f"{path} must hold settings as `key: value` lines. `air init` writes an example.")
+    return resolve(given)
+
+
+def resolve(given: Config) -> Config:
+    """Merge `given` over the defaults and check it, reporting all of its problems together."""
+    schema = yaml.safe_load(_SCHEMA.read_bytes())
+    config = _merge(yaml.safe_load(DEFAULTS.read_bytes()), given)
+    validator = jsonschema.Draft202012Validator(schema)
+    config = _typed(config, schema, validator)
+    problems = [line for error in validator.iter_errors(config) for line in _explain(error, schema)]
+    raise_problems(problems or list(_conflicts(config)))
+    if config["featured"] is None:
+        config["featured"] = "air_centered" if "air_centered" in config["models"] else config["models"][0]
+    if (cohort := config["cohort"])["layout"] == "synthetic":
+        cohort["site_column"] = "SITE"
+        cohort["covariates"] = cohort["covariates"] or ["AGE", "PTGENDER", "PTEDUCAT", "SITE"]
+    return config
+
+
+def select(config: Config, keys: Iterable[str]) -> Config:
+    """The part of `config` under `keys`, where "air.patch" names a nested key."""
+    part: Config = {}
+    for key in keys:
+        section, _, name = key.rpartition(".")
+        if section:
+            part.setdefault(section, {})[name] = config[section][name]
+        else:
+            part[name] = config[name]
+    return part
+
+
+def raise_problems(problems: list[str]) -> None:
+    if len(problems) == 1:
+        raise InputError(problems[0])
+    if problems:
+        raise InputError("the config has several problems." + "".join(f"\n  - {line}" for line in problems))
+
+
+def _merge(base: Config, over: Config) -> Config:
+    merged = dict(base)
+    for key, value in over.items():
+        nested = isinstance(value, dict) and isinstance(base.get(key), dict)
+        merged[key] = _merge(base[key], value) if nested else value
+    return merged
+
+
+def _typed(value: Any, schema: Config, validator: jsonschema.Draft202012Validator) -> Any:
+    """Read text as the number or word it spells, wherever the schema does not take it as text.
+
+    ``snakemake --config`` hands over nested values as text, and YAML itself reads 1e-3 as text.
+    """
+    if isinstance(value, dict):
+        known = schema.get("properties", {})
+        return {key: _typed(item, known.get(key, {}), validator) for key, item in value.items()}
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)  # which the schema then refuses
+    if isinstance(value, float) and value.is_integer() and "integer" in schema.get("type", ""):
+        return int(value)
+    if validator.evolve(schema=schema).is_valid(value):
+        return value
+    spelled = [_spelled(item) for item in value] if isinstance(value, list) else _spelled(value)
+    return spelled if validator.evolve(schema=schema).is_valid(spelled) else value
+
+
+def _spelled(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    with suppress(ValueError):
+        if math.isfinite(number := float(value)):
+            return int(number) if number.is_integer() else number
+    return _WORDS.get(value.lower(), value)
+
+
+def _explain(error: jsonschema.ValidationError, schema: Config) -> Iterator[str]:
+    key = ".".join(part for part in error.absolute_path if isinstance(part, str))
+    rule, value = error.validator_value, error.instance
+    match error.validator:
+        case "additionalProperties":
+            for name in value:
+                if name not in error.schema["properties"]:
+                    yield _unknown_key(key, str(name), schema)
+        case "enum":
+            choices = ", ".join("null" if choice is None else str(choice) for choice in rule)
+            yield f"`{key}` cannot be {value!r}. Choose from: {choices}."
+        case "type":
+            wanted = [rule] if isinstance(rule, str) else rule
+            hint = (
+                " Put it in quotes, or YAML changes it." if "string" in wanted and value is not None else ""
+            )
+            yield f"`{key}` must be {' or '.join(_TYPE_NAMES[name] for name in wanted)}, not {value!r}.{hint}"
+        case "anyOf":
+            yield f"`{key}` cannot be {value!r}. It takes: {error.schema['description']}"
+        case _:
+            yield f"`{key}`: {error.message}."
+
+
+def _unknown_key(section: str, name: str, schema: Config) -> str:
+    known = {key: key for key in schema["properties"]}
+    for parent, child in schema["properties"].items():
+        known |= {f"{parent}.{key}": key for key in child.get("properties", {})}
+    given = f"{section}.{name}" if section else name
+    misplaced = [key for key, last in known.items() if last == name]
+    near = misplaced or difflib.get_close_matches(given, known, n=1)
+    way_out = f"Did you mean `{near[0]}`?" if near else "config/README.md lists the keys."
+    return f"`{given}` is not a setting. {way_out}"
+
+
+def _conflicts(config: Config) -> Iterator[str]:
+    """What is wrong between settings that are each valid."""
+    cohort = config["cohort"]
+    synthetic = cohort["layout"] == "synthetic"
+    if synthetic and (cohort["images"] or cohort["table"]):
+        yield "`cohort` names your own data but no layout. Set `cohort.layout` to files, adni or bids."
+    if synthetic and (cohort["site_column"] or "SITE").upper() != "SITE":
+        yield "The synthetic cohort's sites are in its column SITE. Remove `cohort.site_column`."
+    if isinstance(cohort["outcome_range"], list) and cohort["outcome_range"][0] >= cohort["outcome_range"][1]:
+        yield "`cohort.outcome_range` must be [low, high], with low under high."
+    if set("{}") & set(config["output"]):
+        yield "`output` cannot hold { or }, which Snakemake reads as a wildcard. Choose another folder."
+    if config["featured"] not in (None, *config["models"]):
+        yield f"`featured` is {config['featured']}, which is not in `models`. Add it there, or feature another."
+    if config["adjust"] != "none" and not cohort["covariates"] and not synthetic:
+        yield f"`adjust: {config['adjust']}` has nothing to adjust for. List columns in `cohort.covariates`."
+    if not cohort["site_column"] and not synthetic:
+        if config["validation"] == "sites":
+            yield "`validation: sites` needs `cohort.site_column`."
+        if config["harmonize"]:
+            yield "`harmonize: true` needs `cohort.site_column`."
+    if bool(config["atlas"]["image"]) != bool(config["atlas"]["labels"]):
+        yield "`atlas` needs both `image` and `labels`, or neither."
+    if config["atlas"]["image"] and cohort["space"] == "aligned":
+        yield "An atlas cannot name regions in an `aligned` cohort, which is not in MNI space. Remove `atlas`."
+    if both := sorted(set(cohort["include"]) & set(cohort["exclude"])):
+        yield f"`cohort.include` and `cohort.exclude` both list {', '.join(both)}. Keep each id in one."

@@ -1,0 +1,77 @@
+"""Covariates as numbers, and the linear model on them alone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from air.errors import InputError
+from air.evaluation._study import COVARIATE, covariate_columns
+
+
+@dataclass(frozen=True)
+class Term:
+    """One column of the design: a number, or whether a text column has one `level`."""
+
+    column: str
+    level: str | None
+    mean: float
+    scale: float
+
+
+def learn_terms(table: pd.DataFrame) -> list[Term]:
+    """Code the covariates of the training rows. One that never varies there carries nothing and gets no term."""
+    terms = []
+    for column in covariate_columns(table):
+        numeric = pd.api.types.is_numeric_dtype(table[column])
+        levels: list[str | None] = [None] if numeric else sorted(set(table[column]) - {""})
+        for level in levels:
+            values = _values(table[column], level, known=levels)
+            values = values[np.isfinite(values)]
+            if len(values) and np.ptp(values) > 0:
+                terms.append(Term(column, level, float(values.mean()), float(values.std())))
+    return terms
+
+
+def design(terms: list[Term], table: pd.DataFrame) -> NDArray[np.float64]:
+    """The standardised (rows, terms) matrix. A missing value or an unseen category takes the training mean."""
+    Z = np.zeros((len(table), len(terms)))
+    for j, term in enumerate(terms):
+        known = [other.level for other in terms if other.column == term.column]
+        Z[:, j] = np.nan_to_num((_values(table[term.column], term.level, known) - term.mean) / term.scale)
+    return Z
+
+
+def imputed(terms: list[Term], table: pd.DataFrame) -> NDArray[np.bool_]:
+    """Which rows have a value that `design` fills in."""
+    filled = np.zeros(len(table), bool)
+    for term in terms:
+        known = [other.level for other in terms if other.column == term.column]
+        filled |= np.isnan(_values(table[term.column], term.level, known))
+    return filled
+
+
+def slopes(Z: NDArray, values: NDArray) -> NDArray[np.float64]:
+    """Least-squares slopes of `values` (rows, ...) on a centred design, the shortest where there is a choice."""
+    # In the precision of `values`, so that a stack of images is not copied.
+    inverse = np.linalg.pinv(Z, rcond=1e-10).astype(values.dtype)
+    return np.tensordot(inverse, values, axes=1).astype(float)
+
+
+def predict_from_covariates(train: pd.DataFrame, test: pd.DataFrame) -> NDArray[np.float64]:
+    terms = learn_terms(train)
+    y = train["outcome"].to_numpy(float)
+    return y.mean() + design(terms, test) @ slopes(design(terms, train), y)
+
+
+def _values(column: pd.Series, level: str | None, known: list[str | None]) -> NDArray[np.float64]:
+    numeric = pd.api.types.is_numeric_dtype(column)
+    if numeric != (level is None) and not column.replace("", np.nan).isna().all():
+        name, kind = str(column.name).removeprefix(COVARIATE), "numbers" if level is None else "text"
+        raise InputError(
+            f"The covariate {name} held {kind} when the model was trained. Code it the same way."
+        )
+    if level is None:
+        return pd.to_numeric(column, errors="coerce").to_numpy(float)
+    return np.where(column.isin(known), column == level, np.nan)

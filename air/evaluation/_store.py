@@ -1,0 +1,176 @@
+"""Fitted models on disk: an ``.npz`` of plain arrays and one JSON header, never a pickle."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from air import __version__
+from air.errors import InputError
+from air.evaluation._covariates import Term
+from air.evaluation._familiarity import Familiarity
+from air.evaluation._intervals import Intervals
+from air.evaluation._predictor import Predictor
+from air.evaluation._recipe import Recipe
+from air.evaluation._sites import SiteEffects
+from air.files import write_arrays
+from air.imaging import Grid, Preprocessing, Slab
+
+FORMAT_VERSION = 1
+_PREDICTOR_ARRAYS = ("image_slopes", "outcome_slopes", "average")
+_DAMAGE = (
+    OSError,
+    EOFError,
+    KeyError,
+    TypeError,
+    ValueError,
+    NotImplementedError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
+
+Arrays = dict[str, NDArray]
+
+
+@dataclass(frozen=True)
+class TrainedModel:
+    """A predictor, with all that is needed to take a new scan to it and to judge the answer."""
+
+    predictor: Predictor
+    preprocessing: Preprocessing
+    slab: Slab | None
+    grid: Grid
+    outcome: str
+    training_mean: float
+    site_column: str | None
+    stamp: str  # what its figures must say about the training data
+    intervals: Intervals
+    familiarity: Familiarity
+
+
+def save_model(path: str | Path, model: TrainedModel) -> None:
+    header = {
+        "preprocessing": asdict(model.preprocessing),
+        "slab": model.slab and asdict(model.slab),
+        "grid": {"shape": [int(n) for n in model.grid.shape], "axis": model.grid.axis},
+        "outcome": model.outcome,
+        "training_mean": model.training_mean,
+        "site_column": model.site_column,
+        "stamp": model.stamp,
+    }
+    arrays = _nest("intervals", model.intervals) | _nest("familiarity", model.familiarity)
+    save_predictor(path, model.predictor, header, affine=model.grid.affine, **arrays)
+
+
+def load_model(path: str | Path) -> TrainedModel:
+    with _opened(path) as (header, arrays):
+        return TrainedModel(
+            _predictor(header, arrays),
+            Preprocessing(**header["preprocessing"]),
+            header["slab"] and Slab(**header["slab"]),
+            Grid(tuple(header["grid"]["shape"]), arrays["affine"], header["grid"]["axis"]),
+            header["outcome"],
+            header["training_mean"],
+            header["site_column"],
+            header["stamp"],
+            Intervals(**_under("intervals", arrays)),
+            Familiarity(**_under("familiarity", arrays)),
+        )
+
+
+def save_predictor(
+    path: str | Path, predictor: Predictor, header: dict | None = None, **arrays: NDArray
+) -> None:
+    """Store `predictor`, with any further `header` entries and `arrays` beside it."""
+    learned = {name: value for name, value in vars(predictor.estimator).items() if _is_learned(name)}
+    header = (header or {}) | {
+        "air_version": __version__,
+        "recipe": asdict(predictor.recipe),
+        "outcome_range": predictor.outcome_range,
+        "terms": [asdict(term) for term in predictor.terms],
+        "estimator": {
+            name: _plain(value) for name, value in learned.items() if not isinstance(value, np.ndarray)
+        },
+    }
+    arrays |= {f"estimator.{name}": value for name, value in learned.items() if isinstance(value, np.ndarray)}
+    arrays |= {name: value for name in _PREDICTOR_ARRAYS if (value := getattr(predictor, name)) is not None}
+    if predictor.sites is not None:
+        arrays |= _nest("sites", predictor.sites)
+    write_arrays(path, format_version=FORMAT_VERSION, header=json.dumps(header), **arrays)
+
+
+def load_predictor(path: str | Path) -> Predictor:
+    with _opened(path) as (header, arrays):
+        return _predictor(header, arrays)
+
+
+def _predictor(header: dict[str, Any], arrays: Arrays) -> Predictor:
+    recipe = Recipe(**header["recipe"])
+    estimator = recipe.estimator()
+    for name, value in (header["estimator"] | _under("estimator", arrays)).items():
+        if _is_learned(name):
+            setattr(estimator, name, tuple(value) if isinstance(value, list) else value)
+    sites = _under("sites", arrays)
+    return Predictor(
+        recipe,
+        header["outcome_range"] and tuple(header["outcome_range"]),
+        estimator,
+        [Term(**term) for term in header["terms"]],
+        SiteEffects(**sites) if recipe.harmonize else None,
+        arrays["image_slopes"] if recipe.adjust == "regress" else None,
+        arrays["outcome_slopes"] if recipe.adjust == "regress" else None,
+        arrays["average"],
+    )
+
+
+@contextmanager
+def _opened(path: str | Path) -> Iterator[tuple[dict[str, Any], Arrays]]:
+    """Read a model file. Whatever goes wrong, here or while it is unpacked, becomes one clear error."""
+    if not Path(path).is_file():
+        raise InputError(f"There is no model file {path}. A run leaves its models in <output>/models/.")
+    try:
+        with Path(path).open("rb") as stream, np.load(stream, allow_pickle=False) as file:
+            found = int(file["format_version"])
+            if found > FORMAT_VERSION:
+                raise InputError(
+                    f"{path} is in model format {found}, and this AIR reads formats up to {FORMAT_VERSION}. "
+                    "Upgrade AIR to use it."
+                )
+            arrays = dict(file)
+        yield json.loads(str(arrays["header"])), arrays
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        raise InputError(
+            f"{path} is damaged, or is not a model saved by AIR ({type(error).__name__}). Copy it again from "
+            "<output>/models/ of the run that made it."
+        ) from error
+
+
+def _is_learned(name: str) -> bool:
+    return name.endswith("_") and not name.startswith("_")
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return [_plain(item) for item in value]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _nest(prefix: str, record: Any) -> Arrays:
+    return {f"{prefix}.{field.name}": getattr(record, field.name) for field in fields(record)}
+
+
+def _under(prefix: str, arrays: Arrays) -> dict[str, Any]:
+    return {
+        name.removeprefix(f"{prefix}."): value
+        for name, value in arrays.items()
+        if name.startswith(f"{prefix}.")
+    }

@@ -1,0 +1,45 @@
+"""The data that models are fitted to: scans, and one table row for each."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+COVARIATE = "covariate_"
+
+
+@dataclass(frozen=True)
+class Study:
+    """`X` is (scans, slices, height, width). `table` has ``id``, ``person``, ``outcome`` and, where they
+    are needed, ``fold``, ``site`` and ``covariate_<name>``."""
+
+    X: NDArray[np.float32]
+    table: pd.DataFrame
+
+    def __post_init__(self) -> None:
+        if len(self.X) != len(self.table):
+            raise ValueError(f"{len(self.X)} scans cannot go with {len(self.table)} rows")
+
+    def __getitem__(self, rows: NDArray) -> "Study":
+        return Study(self.X[rows], self.table.iloc[rows].reset_index(drop=True))
+
+    @property
+    def y(self) -> NDArray[np.float64]:
+        return self.table["outcome"].to_numpy(float)
+
+    @property
+    def id(self) -> NDArray[np.str_]:
+        return self.table["id"].to_numpy(str)
+
+    @property
+    def fold(self) -> NDArray[np.intp]:
+        return self.table["fold"].to_numpy(np.intp)
+
+    @property
+    def person(self) -> NDArray[np.str_]:
+        return self.table["person"].to_numpy(str)
+
+
+def covariate_columns(table: pd.DataFrame) -> list[str]:
+    return [name for name in table if name.startswith(COVARIATE)]

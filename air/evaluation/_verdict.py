@@ -1,0 +1,55 @@
+"""When one model may be said to beat another."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+ALPHA = 0.05
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A model's RMSE minus a reference's, with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+    @classmethod
+    def between(cls, comparisons: pd.DataFrame, model: str, reference: str) -> "Difference":
+        row = comparisons.set_index(["model", "reference"]).loc[model, reference]
+        return cls(*(float(row[name]) for name in ("difference", "difference_low", "difference_high")))
+
+    @property
+    def better(self) -> bool:
+        return self.high < 0
+
+    @property
+    def worse(self) -> bool:
+        return self.low > 0
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Whether the images carry information about the outcome, beyond the `reference` that uses none."""
+
+    skilled: bool
+    reference: str
+    p_value: float | None
+
+
+def judge(
+    model: str, metrics: pd.DataFrame, comparisons: pd.DataFrame, adjusted: bool, chance: NDArray
+) -> Verdict:
+    """A model must beat the mean, the covariates if it is `adjusted` for them, and the RMSEs in `chance`."""
+    references = ["mean", "covariates"] if adjusted else ["mean"]
+    skilled = all(Difference.between(comparisons, model, reference).better for reference in references)
+    p_value = None
+    if len(chance):
+        rmse = metrics.set_index("model")["rmse"][model]
+        p_value = float((1 + np.sum(chance <= rmse)) / (1 + len(chance)))
+        # With too few permutations to reach ALPHA, beating all of them is the most that can be asked.
+        skilled = skilled and p_value <= max(ALPHA, 1 / (1 + len(chance)))
+    return Verdict(skilled, references[-1], p_value)

@@ -1,0 +1,71 @@
+"""C, D and W as arrays shaped like one scan."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from air.evaluation import Predictor, coefficients_of
+
+_CHUNK = 2**24  # numbers held at a time
+
+
+def coefficient_maps(predictor: Predictor, X: NDArray) -> dict[str, NDArray]:
+    """Those that the model has. `X` is the cohort as the estimator sees it; one slice's C and D fill the slab."""
+    estimator, maps = predictor.estimator, {}
+    for name in coefficients_of(predictor.recipe.model):
+        if name != "W":
+            maps[name] = np.broadcast_to(getattr(estimator, f"{name}_"), X.shape[1:])
+        elif predictor.recipe.sample == "slice":
+            maps[name] = np.array([attended_share(estimator, X[:, k]) for k in range(X.shape[1])])
+        else:
+            maps[name] = attended_share(estimator, X)
+    return maps
+
+
+def attended_share(estimator: Any, samples: NDArray) -> NDArray[np.float64]:
+    """Each attended patch's share of the variance of the individual term, on its voxels. Shares sum to 1."""
+    terms = np.asarray(estimator.attended_terms(samples), float)
+    terms = terms - terms.mean(axis=0)
+    total = terms.sum(axis=1)
+    share = total @ terms / (total @ total) if total.any() else np.zeros(terms.shape[1])
+    return share[patch_numbers(samples.shape[1:], estimator.patch)]
+
+
+def patch_numbers(shape: tuple[int, ...], patch: int | tuple[int, ...]) -> NDArray[np.intp]:
+    """For each voxel of a sample, the number of its patch."""
+    sides = np.broadcast_to(patch, len(shape))
+    cells = tuple(index // side for index, side in zip(np.indices(shape), sides, strict=True))
+    return np.ravel_multi_index(cells, np.array(shape) // sides)
+
+
+def relation_effects(estimator: Any, samples: NDArray, patches: NDArray) -> NDArray[np.float64]:
+    """How far each relation among `patches` moves the prediction, by differing from person to person.
+
+    Entry (j, k) of A_i is multiplied by the product of patch k with row j of D. This is the entry's standard
+    deviation times that product in the average sample. The entry's own size would mostly show brightness.
+    """
+    from air.models._patches import to_patches
+
+    D, average = to_patches(np.array([estimator.D_, samples.mean(axis=0)]), estimator.patch)
+    step = max(1, _CHUNK // len(D) ** 2)
+    chunks = (estimator.relations(samples[start : start + step]) for start in range(0, len(samples), step))
+    relations = np.concatenate([A[:, patches][:, :, patches] for A in chunks])
+    return relations.std(axis=0) * (D[patches] @ average[patches].T)
+
+
+def strongest_pairs(matrix: NDArray, patches: NDArray, count: int) -> list[tuple[int, int, float]]:
+    """The largest relations between two different `patches`, taking the larger direction of each pair."""
+    j, k = np.triu_indices(len(patches), 1)
+    value = np.where(np.abs(matrix[j, k]) >= np.abs(matrix[k, j]), matrix[j, k], matrix[k, j])
+    top = np.argsort(-np.abs(value), kind="stable")[:count]
+    return [(int(patches[j[i]]), int(patches[k[i]]), float(value[i])) for i in top if value[i] != 0]
+
+
+def sign_agreement(fits: list[Predictor]) -> float | None:
+    """The share of C's non-zero entries that have one sign in all `fits`. Folds overlap, so it proves nothing."""
+    if "C" not in coefficients_of(fits[0].recipe.model):
+        return None
+    C = np.array([fit.estimator.C_ for fit in fits])
+    used = np.abs(C).max(axis=0) > 1e-9 * np.abs(C).max()
+    return float(np.mean(np.ptp(np.sign(C), axis=0)[used] == 0)) if used.any() else None

@@ -1,0 +1,71 @@
+"""Where the images go with the prediction, and where they go with the score beyond chance.
+
+People are the unit: a person's scans are averaged first. `confounds` is (scans, any number).
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import linalg, sparse
+
+SHUFFLES = 4999
+ALPHA = 0.05
+_VOXELS_AT_A_TIME = 2048
+
+
+def haufe_pattern(X: NDArray, predicted: NDArray, person: NDArray, confounds: NDArray) -> NDArray[np.float64]:
+    """The covariance of each voxel with `predicted`, given the confounds. Shaped like one scan."""
+    average = _averaging(person)
+    basis = _basis(average @ confounds)
+    residual = _without(basis, average @ predicted)
+    weights = average.T @ residual / max(len(residual) - basis.shape[1], 1)
+    return np.einsum("i,i...->...", weights, X, dtype=float)
+
+
+def association(
+    X: NDArray, y: NDArray, person: NDArray, confounds: NDArray, mask: NDArray, seed: int
+) -> NDArray[np.float64]:
+    """Test each voxel in `mask` against `y`. Returns -log10 of the corrected p, with the sign of the slope.
+
+    This is the two-sided max-statistic permutation test, with the residuals of `y` shuffled as Freedman and
+    Lane do. All shuffles go through one matrix product, where nilearn's ``permuted_ols`` loops over them.
+    """
+    average = _averaging(person)
+    basis = _basis(average @ confounds)
+    residual = _without(basis, average @ y)
+    shuffles = np.random.default_rng(seed).permuted(np.tile(residual, (SHUFFLES, 1)), axis=1)
+    scores = _unit(np.column_stack([residual, shuffles.T]), basis).astype(np.float32)
+
+    voxels = np.flatnonzero(mask)
+    correlation, largest = np.zeros(mask.size), np.zeros(SHUFFLES)
+    for start in range(0, len(voxels), _VOXELS_AT_A_TIME):
+        part = voxels[start : start + _VOXELS_AT_A_TIME]
+        r = scores.T @ _unit(average @ X.reshape(len(X), -1)[:, part], basis).astype(np.float32)
+        correlation[part], largest = r[0], np.maximum(largest, np.abs(r[1:]).max(axis=1))
+    as_large = SHUFFLES - np.searchsorted(np.sort(largest), np.abs(correlation) - 1e-6)
+    return (-np.log10((1 + as_large) / (1 + SHUFFLES)) * np.sign(correlation)).reshape(mask.shape)
+
+
+def significant(evidence: NDArray) -> NDArray[np.bool_]:
+    """The voxels of an `association` map whose corrected p is at most ALPHA."""
+    return np.abs(evidence) >= -np.log10(ALPHA) - 1e-6
+
+
+def _averaging(person: NDArray) -> sparse.csr_array:
+    """The (people, scans) matrix that takes each person's mean."""
+    _, index, counts = np.unique(person, return_inverse=True, return_counts=True)
+    return sparse.csr_array((1 / counts[index], (index, np.arange(len(index)))))
+
+
+def _basis(confounds: NDArray) -> NDArray[np.float64]:
+    return linalg.orth(np.column_stack([np.ones(len(confounds)), confounds]), rcond=1e-10)
+
+
+def _without(basis: NDArray, values: NDArray) -> NDArray[np.float64]:
+    return values - basis @ (basis.T @ values)
+
+
+def _unit(columns: NDArray, basis: NDArray) -> NDArray[np.float64]:
+    """Residual columns of length 1, or of zeros where only rounding error is left."""
+    residual = _without(basis, columns)
+    length = np.linalg.norm(residual, axis=0)
+    return residual / np.where(length > 1e-6 * np.linalg.norm(columns, axis=0), length, np.inf)

@@ -1,0 +1,168 @@
+"""Drawing a map on anatomy. The person's left is always on the left of the picture."""
+
+from dataclasses import dataclass
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import ListedColormap, Normalize
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
+
+from air.imaging import Grid, template_anatomy
+from air.report.style import SIGNED
+
+PLANES = ("sagittal", "coronal", "axial")  # by the RAS axis that they cut across
+_ZOOM = 3
+
+
+def _overlay_colours() -> ListedColormap:
+    """Blue to red, fading out around zero so that the anatomy shows through."""
+    level = np.linspace(-1, 1, 255)
+    colours = mpl.colormaps[SIGNED](0.5 + 0.5 * np.sign(level) * (0.25 + 0.65 * np.abs(level)))
+    colours[:, 3] = np.clip(1.9 * np.abs(level), 0, 0.95)
+    return ListedColormap(colours)
+
+
+OVERLAY = _overlay_colours()
+
+
+@dataclass(frozen=True)
+class Cut:
+    """Slice `index` across RAS axis `axis` of a grid."""
+
+    axis: int
+    index: int
+
+    @property
+    def in_plane(self) -> tuple[int, int]:
+        across, up = (axis for axis in range(3) if axis != self.axis)
+        return across, up
+
+    @property
+    def sides(self) -> tuple[str, str]:
+        """What lies at the picture's left and right edge."""
+        return ("back", "front") if self.axis == 0 else ("L", "R")
+
+
+class Backdrop:
+    """Anatomy on a grid. With `anatomy` None it is the template, at a finer resolution than the grid's."""
+
+    def __init__(self, grid: Grid, anatomy: NDArray | None = None) -> None:
+        self.grid, self.zoom = grid, _ZOOM if anatomy is None else 1
+        if anatomy is None:
+            finer = np.diag([1 / _ZOOM] * 3 + [1])
+            finer[:3, 3] = (1 / _ZOOM - 1) / 2
+            block = template_anatomy(grid.affine @ finer, tuple(_ZOOM * n for n in grid.shape))
+        else:
+            block = grid.to_ras(anatomy)
+        self.block = np.clip(block / (np.quantile(block, 0.995) or 1), 0, 1)
+
+    @property
+    def axis(self) -> int:
+        return PLANES.index(self.grid.axis)
+
+    @property
+    def is_slab(self) -> bool:
+        return self.grid.shape[self.axis] < 0.75 * min(np.delete(self.grid.shape, self.axis))
+
+    @property
+    def middle(self) -> Cut:
+        return Cut(self.axis, self.grid.shape[self.axis] // 2)
+
+    def spread(self, count: int, axis: int | None = None) -> list[Cut]:
+        """Up to `count` evenly spaced cuts: through all of a slab, or the inner part of a whole brain."""
+        axis = self.axis if axis is None else axis
+        last = self.grid.shape[axis] - 1
+        margin = 0 if self.is_slab else 0.22 * last
+        return [Cut(axis, int(i)) for i in np.unique(np.round(np.linspace(margin, last - margin, count)))]
+
+    def through_peak(self, values: NDArray) -> list[Cut]:
+        """One cut in each plane, through the largest of `values` in size."""
+        peak = np.unravel_index(np.abs(self.grid.to_ras(values)).argmax(), self.grid.shape)
+        return [Cut(axis, int(index)) for axis, index in enumerate(peak)]
+
+    def picture(self, values: NDArray, cut: Cut) -> NDArray:
+        """A cut of an array shaped like one scan, with rows from the bottom up."""
+        return self.grid.to_ras(values).take(cut.index, cut.axis).T
+
+    def anatomy(self, cut: Cut) -> NDArray:
+        return self.block.take(self.zoom * cut.index + self.zoom // 2, cut.axis).T
+
+    def millimetres(self, axis: int, index: float) -> float:
+        voxel = (np.array(self.grid.shape) - 1) / 2
+        voxel[axis] = index
+        return float(self.grid.affine[axis] @ [*voxel, 1])
+
+    def extent(self, cut: Cut) -> tuple[float, float, float, float]:
+        left, right, bottom, top = (
+            self.millimetres(axis, edge)
+            for axis in cut.in_plane
+            for edge in (-0.5, self.grid.shape[axis] - 0.5)
+        )
+        return left, right, bottom, top
+
+    def place(self, cut: Cut) -> str:
+        return f"{'xyz'[cut.axis]} = {self.millimetres(cut.axis, cut.index):z.0f} mm".replace(
+            "-", "\N{MINUS SIGN}"
+        )
+
+    def draw(
+        self, ax: Axes, cut: Cut, values: NDArray | None = None, limit: float = 1.0, ticks: bool = True
+    ) -> None:
+        """Draw the anatomy at `cut`, and over it `values` on a scale from -`limit` to `limit`."""
+        where = {"origin": "lower", "extent": self.extent(cut)}
+        brightest = 1.0 if values is None else 1.25  # dimmed under colour
+        ax.imshow(self.anatomy(cut), cmap="gray", vmin=0, vmax=brightest, interpolation="bilinear", **where)
+        if values is not None:
+            picture = self.picture(values, cut)
+            ax.imshow(picture, cmap=OVERLAY, vmin=-limit, vmax=limit, interpolation="none", **where)
+        for side, x, align in zip(cut.sides, (0.03, 0.97), ("left", "right"), strict=True):
+            ax.text(x, 0.97, side, color="white", ha=align, va="top", weight="bold", transform=ax.transAxes)
+        ax.set_title(self.place(cut), fontsize=7.5, pad=2)
+        ax.spines[:].set_visible(False)
+        ax.tick_params(labelsize=6, length=2, pad=1)
+        if not ticks:
+            ax.set(xticks=[], yticks=[])
+            return
+        for ruler, axis in zip((ax.xaxis, ax.yaxis), cut.in_plane, strict=True):
+            ruler.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+            ruler.set_label_text(f"{'xyz'[axis]} (mm)", fontsize=6.5)
+            ruler.labelpad = 1
+
+    def draw_row(self, axes: NDArray, cuts: list[Cut], values: NDArray | None, limit: float) -> None:
+        """Draw `cuts` side by side, with rulers wherever the plane changes, and hide the spare axes."""
+        for k, (ax, cut) in enumerate(zip(axes, cuts, strict=False)):
+            self.draw(ax, cut, values, limit, ticks=k == 0 or cut.axis != cuts[k - 1].axis)
+        for ax in axes[len(cuts) :]:
+            ax.set_axis_off()
+
+    def box(self, ax: Axes, cut: Cut, inside: NDArray, colour: str) -> tuple[float, float]:
+        """Outline the patch that `inside` marks, and return its centre."""
+        rows, columns = np.nonzero(self.picture(inside, cut))
+        (left, right), (bottom, top) = (
+            (self.millimetres(axis, at.min() - 0.5), self.millimetres(axis, at.max() + 0.5))
+            for axis, at in zip(cut.in_plane, (columns, rows), strict=True)
+        )
+        ax.add_patch(
+            Rectangle((left, bottom), right - left, top - bottom, fill=False, color=colour, linewidth=0.9)
+        )
+        return (left + right) / 2, (bottom + top) / 2
+
+
+def colour_limit(values: NDArray) -> float:
+    """The end of a colour scale, such that a few extreme voxels do not wash out the rest."""
+    size = np.abs(values)
+    return float(np.quantile(size[size > 1e-9 * size.max()], 0.995)) if size.any() else 1.0
+
+
+def colour_bar(figure: Figure, axes: Axes | NDArray, limit: float, label: str, **layout: object) -> None:
+    scale = ScalarMappable(Normalize(-limit, limit), OVERLAY)
+    bar = figure.colorbar(scale, ax=axes, ticks=[-limit, 0, limit], **({"aspect": 14, "pad": 0.01} | layout))
+    bar.set_ticklabels([f"\N{MINUS SIGN}{limit:.2g}", "0", f"+{limit:.2g}"], fontsize=6.5)
+    bar.set_label(label, fontsize=7.5)
+    bar.ax.set_facecolor("#999999")
+    bar.outline.set_visible(False)

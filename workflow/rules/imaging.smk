@@ -1,0 +1,42 @@
+"""From image files to one array of slices."""
+
+
+rule prepare:
+    """Read, register and resample one batch of scans into the cache."""
+    input:
+        results.matched,
+    output:
+        touch(results.done("prepare/{batch}-of-{batches}")),
+    params:
+        settings=settings(*PREPROCESSING),
+    log:
+        results.log("prepare/{batch}-of-{batches}"),
+    resources:
+        mem_mb=memory(1500),
+        runtime=minutes(5 + 0.25 * plan.scans / plan.batches),
+    conda:
+        ENVIRONMENT
+    shell:
+        step("imaging.prepare", "batch", "batches")
+
+
+rule slices:
+    """Check the scans, alone and against each other, and cut the slices."""
+    input:
+        results.matched,
+        [results.done(f"prepare/{batch}-of-{plan.batches}") for batch in range(plan.batches)],
+    output:
+        results.slices,
+        results.qc,
+        results.rejected,
+    params:
+        settings=settings(*PREPROCESSING, *SLAB, "cohort.include", "cohort.max_excluded"),
+    log:
+        results.log("slices"),
+    resources:
+        mem_mb=memory(1000, copies=2),
+        runtime=minutes(10 + plan.scans / 1000),
+    conda:
+        ENVIRONMENT
+    shell:
+        step("imaging.slices")

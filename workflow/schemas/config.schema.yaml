@@ -1,0 +1,114 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+description: AIR's settings. Their defaults are in config/config.yaml.
+type: object
+additionalProperties: false
+properties:
+  output: {type: string, minLength: 1, description: The folder for the results.}
+  seed: {type: integer, minimum: 0, maximum: 2147483647, description: "Seeds the folds, the resampling and the synthetic cohort."}
+  cohort:
+    type: object
+    additionalProperties: false
+    properties:
+      layout: {enum: [synthetic, files, adni, bids], description: How the scans lie on disk.}
+      images: {type: [string, "null"], description: "A pattern with {id} for files, else the root folder."}
+      table: {type: [string, "null"], description: The table of scores.}
+      sheet: {type: [string, "null"], description: The sheet of an xlsx table.}
+      collection: {type: [string, "null"], description: ADNI's collection CSV.}
+      bids_root: {type: [string, "null"], description: The raw BIDS dataset that goes with a derivative.}
+      entities:
+        description: The BIDS entities that a file's name must have, or with null must lack.
+        type: object
+        additionalProperties: {type: [string, integer, "null"]}
+      id_column: {type: [string, "null"], description: The column that holds the ids.}
+      person_pattern: {type: [string, "null"], description: The part of an id that names the person.}
+      person_column: {type: [string, "null"], description: The column that names the person.}
+      outcome: {type: string, minLength: 1, description: The column to predict.}
+      outcome_range:
+        description: auto, null or [low, high].
+        anyOf:
+          - enum: [auto, null]
+          - {type: array, items: {type: number}, minItems: 2, maxItems: 2}
+      covariates: {$ref: "#/$defs/names", description: "Columns such as age, sex and education."}
+      site_column: {type: [string, "null"], description: The column that names the site or scanner.}
+      space: {enum: [native, mni, aligned], description: The space that the scans are in.}
+      orientation: {type: [string, "null"], description: "Where the array axes point, for files that do not say."}
+      max_gap_days: {type: integer, minimum: 0, description: The longest time between a scan and its score.}
+      visits: {enum: [first, all], description: Which of a person's visits to use.}
+      date_order: {enum: [auto, day_first, month_first], description: How to read dates such as 01/02/2024.}
+      max_excluded: {type: number, minimum: 0, maximum: 1, description: The share of scans that may be unreadable or fail QC.}
+      include: {$ref: "#/$defs/names", description: Scans to keep even if they fail QC.}
+      exclude: {$ref: "#/$defs/names", description: Scans to leave out.}
+  normalize: {type: boolean, description: Whether to scale each scan's brightness.}
+  sample: {enum: [slice, slab, volume], description: What the model takes as one sample.}
+  slices:
+    type: object
+    additionalProperties: false
+    properties:
+      axis: {enum: [coronal, axial, sagittal], description: The plane of the slices.}
+      count: {type: integer, minimum: 1, maximum: 60, description: How many neighbouring slices to take.}
+      position: {type: [number, "null"], description: The middle of the slab in millimetres.}
+  models:
+    description: The models to fit and compare.
+    type: array
+    minItems: 1
+    uniqueItems: true
+    items: {enum: [air, air_centered, homo, hetero, ols, lrmr, trlasso, dkn, vit]}
+  air:
+    type: object
+    additionalProperties: false
+    properties:
+      patch:
+        description: The side of a patch in voxels, as one whole number or as a list with one an axis.
+        anyOf:
+          - {type: integer, minimum: 1}
+          - {type: array, items: {type: integer, minimum: 1}, minItems: 2, maxItems: 3}
+      attention: {enum: [linear, softmax, correlation], description: How patches are related.}
+      solver: {enum: [lbfgs, als], description: The fast solver or the published one.}
+      key_rank: {type: [integer, "null"], minimum: 1, description: The rank of W.}
+      value_rank: {type: [integer, "null"], minimum: 1, description: The rank of D.}
+      spatial: {enum: [null, smooth, tv], description: The spatial prior on C and D.}
+  folds: {type: integer, minimum: 2, description: Outer folds.}
+  inner_folds: {type: integer, minimum: 2, description: Folds for tuning inside each outer one.}
+  validation: {enum: [people, sites], description: What the outer folds hold out.}
+  adjust: {enum: [none, include, regress], description: What is done with the covariates.}
+  harmonize: {type: boolean, description: Whether to remove each site's location and scale.}
+  permutations: {type: integer, minimum: 0, description: Refits of the featured model on shuffled people.}
+  featured: {enum: [null, air, air_centered, homo, hetero, ols, lrmr, trlasso, dkn, vit], description: The model that the report shows.}
+  explain: {$ref: "#/$defs/names", description: The scans to explain in the report.}
+  show_ids: {type: boolean, description: Whether the report and figures may show ids.}
+  credit: {type: [string, "null"], description: "The source of the data, for the report and the figures."}
+  atlas:
+    type: object
+    additionalProperties: false
+    properties:
+      image: {type: [string, "null"], description: A label image in MNI space.}
+      labels: {type: [string, "null"], description: A table with the columns index and name.}
+  synthetic:
+    type: object
+    additionalProperties: false
+    properties:
+      people: {type: integer, minimum: 2, maximum: 10000, description: People with both a scan and a score.}
+      shared_effect: {type: number, minimum: 0, description: The strength of hippocampal atrophy in the score.}
+      age_effect: {type: number, minimum: 0, description: The strength of age in the score.}
+      site_effect: {type: number, minimum: 0, description: The strength of site in the score.}
+      individual_effect: {type: number, minimum: 0, description: The strength of local atrophy x diffuse thinning in the score.}
+  paper:
+    type: object
+    additionalProperties: false
+    properties:
+      repetitions: {type: integer, minimum: 1, description: Simulated data sets for each case and degree of individuation.}
+      methods:
+        description: The rows of the table.
+        type: array
+        minItems: 1
+        uniqueItems: true
+        items: {enum: [air, ols, lrmr, trlasso, dkn, vit, air_correlation]}
+      cases: {type: array, minItems: 1, uniqueItems: true, items: {type: integer, enum: [1, 2]}, description: The simulation's cases.}
+      di: {$ref: "#/$defs/degrees", description: Degrees of individuation in the table.}
+      ablation_di: {$ref: "#/$defs/degrees", description: Degrees of individuation in the ablation.}
+      n_train: {type: integer, minimum: 40, description: Training images in each data set.}
+      n_test: {type: integer, minimum: 2, description: Test images in each data set.}
+      sweeps: {type: integer, minimum: 1, description: Sweeps of the published algorithm in the convergence study.}
+$defs:
+  names: {type: array, uniqueItems: true, items: {type: string}}
+  degrees: {type: array, minItems: 1, uniqueItems: true, items: {type: number, exclusiveMinimum: 0}}
