@@ -1,21 +1,26 @@
-"""From the cache to one array for the cohort, with the checks that need more than one scan."""
+"""From the cache to one array for the cohort. Only one whole volume is in memory at a time."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+import scipy
 
 from air.errors import InputError
+from air.imaging import _checks
 from air.imaging._cache import fetch
+from air.imaging._checks import Entry
 from air.imaging._files import ScanError
-from air.imaging._grid import Grid, cut_block
-from air.imaging._prepare import brightness, cut
+from air.imaging._grid import MNI_AFFINE, Grid, cut_block
+from air.imaging._prepare import brightness
 from air.imaging._settings import Preprocessing, Slab
 from air.imaging._template import grid_mask, grid_template
+from air.progress import progress
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,6 +28,14 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Stack:
+    """The cohort's images, and what became of every scan.
+
+    `X` is (scans kept, slices, height, width) float32, in the order of `id`, and `grid` puts one of them
+    back in the brain. `anatomy` (the template, or the cohort's mean if ``aligned``) and `mask` (the brain)
+    are like one X. `qc` has a row for each readable scan: id, score, passed, forced (kept although it
+    failed), checksum, digest. `excluded` has id, path, reason, cause. `notes` are sentences worth showing.
+    """
+
     X: np.ndarray
     id: np.ndarray
     grid: Grid
@@ -41,39 +54,106 @@ def assemble(
     include: Iterable[str] = (),
     max_excluded: float = 0.1,
 ) -> Stack:
+    """Check the cohort in `scans` (id, person, path) and stack the slab of each scan; None is the volume.
+
+    Scans that `cache` lacks are prepared now. Those whose id is in `include` are kept even if they fail
+    QC. Raises `InputError` if the scans are not in the declared space, or if a larger share than
+    `max_excluded` is left out.
+    """
+    entries = _entries(scans, set(include))
+    for entry in progress(entries, "Collecting scans"):
+        _look_up(entry, preprocessing, cache)
+
+    def load(entry: Entry) -> np.ndarray:
+        return fetch(entry.path, preprocessing, cache).volume
+
+    readable = [entry for entry in entries if entry.grid]
+    notes = _check_cohort(readable, preprocessing.space, load) if readable else []
+    _check_share_excluded(entries, max_excluded)
+    kept = [entry for entry in entries if not entry.cause]
+    affine = next(entry.grid.affine for entry in kept if entry.grid)
+    first, grid = cut_block(load(kept[0]), affine, slab)
+    X = np.empty((len(kept), *first.shape), np.float32)
+    for row, entry in enumerate(progress(kept, "Cutting slices")):
+        X[row] = cut_block(load(entry), affine, slab)[0]
+    anatomy, mask = _cohort_anatomy(X) if preprocessing.space == "aligned" else _template_anatomy(slab)
+    return Stack(X, np.array([entry.id for entry in kept]), grid, anatomy, mask, *_tables(entries), notes)
+
+
+def _entries(scans: pd.DataFrame, include: set[str]) -> list[Entry]:
+    if unknown := sorted(include - set(scans["id"])):
+        raise InputError(
+            f"cohort.include names {', '.join(map(repr, unknown))}, but no scan that has a score has such an "
+            f"id. Ids look like {scans['id'].iloc[0]!r}; correct the list."
+        )
+    rows = scans[["id", "person", "path"]].itertuples(index=False)
+    return [Entry(name, person, str(path), forced=name in include) for name, person, path in rows]
+
+
+def _look_up(entry: Entry, preprocessing: Preprocessing, cache: str | Path) -> None:
+    try:
+        scan = fetch(entry.path, preprocessing, cache)
+    except ScanError as error:
+        entry.leave_out(str(error), error.cause)
+        return
+    entry.grid = Grid(scan.volume.shape, scan.affine)
+    entry.score, entry.problem = scan.score, scan.problem
+    entry.checksum, entry.digest = scan.checksum, scan.digest
+
+
+def _check_cohort(readable: list[Entry], space: str, load: Callable[[Entry], np.ndarray]) -> list[str]:
+    notes = []
+    if space == "aligned":
+        _checks.check_common_grid(readable)
+        notes += _checks.check_alignment([entry for entry in readable if not entry.cause], load)
+    _checks.check_declared_space(readable, space)
+    for entry in readable:
+        if entry.problem and not entry.forced and not entry.cause:
+            entry.leave_out(
+                f"{entry.path} fails QC. {entry.problem} To keep it anyway, list it under cohort.include.",
+                "failed QC",
+            )
+    return notes + _checks.check_duplicates(readable)
+
+
+def _check_share_excluded(entries: list[Entry], max_excluded: float) -> None:
+    out = [entry for entry in entries if entry.cause]
+    if len(out) < len(entries) and len(out) / len(entries) <= max_excluded:
+        return
+    example = {entry.cause: entry.reason for entry in reversed(out)}
+    counts = Counter(entry.cause for entry in out).most_common()
+    causes = "".join(f"\n- {cause}: {count}. For example: {example[cause]}" for cause, count in counts)
+    if len(out) == len(entries):
+        raise InputError(f"None of the {len(entries)} scans can be used.{causes}")
+    raise InputError(
+        f"{len(out)} of {len(entries)} scans cannot be used, more than cohort.max_excluded "
+        f"({max_excluded:g}) allows. Mend them, list them under cohort.exclude, or raise the limit.{causes}"
+    )
+
+
+def _template_anatomy(slab: Slab | None) -> tuple[np.ndarray, np.ndarray]:
+    anatomy = grid_template() / np.float32(brightness(grid_template()))
+    return cut_block(anatomy, MNI_AFFINE, slab)[0], cut_block(grid_mask(), MNI_AFFINE, slab)[0]
+
+
+def _cohort_anatomy(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean image, and where the images have signal. The mask takes in the ventricles."""
+    size = sum(np.abs(image, dtype=float) for image in X)
+    tissue = np.asarray(size > 0.1 * brightness(np.asarray(size)))
+    mask = np.stack([scipy.ndimage.binary_fill_holes(plane) for plane in tissue])
+    return X.mean(axis=0, dtype=float).astype(np.float32), mask
+
+
+def _tables(entries: list[Entry]) -> tuple[pd.DataFrame, pd.DataFrame]:
     import pandas as pd
 
-    slices, ids, qc, excluded = [], [], [], []
-    for id, path in zip(scans["id"], scans["path"], strict=True):
-        try:
-            scan = fetch(path, preprocessing, cache)
-        except ScanError as error:
-            excluded.append((id, path, str(error), error.cause))
-            continue
-        qc.append(
-            (id, scan.score, scan.passed, not scan.passed and id in include, scan.checksum, scan.digest)
-        )
-        if scan.passed or id in include:
-            array, grid = cut(scan, slab)
-            slices.append(array)
-            ids.append(id)
-        else:
-            excluded.append((id, path, f"{path} does not match the template.", "failed QC"))
-    if not ids or len(excluded) > max_excluded * len(scans):
-        raise InputError(f"{len(excluded)} of {len(scans)} scans cannot be used. {excluded[0][2]}")
-    X = np.stack(slices)
-    if preprocessing.space == "aligned":
-        anatomy = X.mean(axis=0)
-        mask = anatomy > 0.2 * brightness(anatomy)
-    else:
-        anatomy, mask = (cut_block(block, scan.affine, slab)[0] for block in (grid_template(), grid_mask()))
-    return Stack(
-        X,
-        np.array(ids),
-        grid,
-        anatomy,
-        mask,
+    qc = [
+        (e.id, e.score, not e.problem, bool(e.problem) and not e.cause, e.checksum, e.digest)
+        for e in entries
+        if e.grid
+    ]
+    excluded = [(e.id, e.path, e.reason, e.cause) for e in entries if e.cause]
+    return (
         pd.DataFrame(qc, columns=["id", "score", "passed", "forced", "checksum", "digest"]),
         pd.DataFrame(excluded, columns=["id", "path", "reason", "cause"]),
-        [],
     )

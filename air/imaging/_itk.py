@@ -75,8 +75,9 @@ def fit(
 def log_bias_field(image: Volume, mask: np.ndarray) -> Volume:
     """N4's estimate of the logarithm of the bias field, from the voxels in `mask`, which must be positive."""
     n4 = sitk.N4BiasFieldCorrectionImageFilter()
-    n4.SetMaximumNumberOfIterations([20])  # one level: a field too stiff to absorb atrophy
-    n4.SetBiasFieldFullWidthAtHalfMaximum(0.3)
+    # A wide kernel converges in a few iterations. Fewer than three levels leave the centre too bright.
+    n4.SetMaximumNumberOfIterations([5, 5, 5])
+    n4.SetBiasFieldFullWidthAtHalfMaximum(0.5)
     reference = _image(image)
     n4.Execute(reference, _image(Volume(mask.astype(np.uint8), image.affine)))
     return Volume(sitk.GetArrayFromImage(n4.GetLogBiasFieldAsImage(reference)).T, image.affine)

@@ -1,12 +1,84 @@
+"""Whether a scan lies where it should. The marks are fixed: no scan fails for being unlike other people's.
+
+A plain correlation cannot tell, for any bright ball fills the template's mask as well as a brain does.
+So scores are correlations of detail: what is left after a band-pass filter.
+"""
+
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import cache
+
 import numpy as np
+import scipy
 
-from air.imaging._template import grid_mask, grid_template
+from air.imaging._grid import MNI_AFFINE, SHAPE
+from air.imaging._template import grid_mask, grid_template, ventricle_zone
 
-CONVINCING = 0.55
+PASS_MARK = 0.35
+CONVINCING = 0.5  # a registration that scores less is tried again from other starts
+MIN_COVERAGE = 0.85  # the share of the brain that must be in the field of view
+MAX_OFFSET = 1  # in voxels of the grid, for scans that AIR did not register
+
+_FINE, _BROAD, _BROAD_IN_COHORT = 0.7, 3.0, 1.5  # Gaussian widths, in voxels of the grid
+_RIM_VOXELS = 3
 
 
-def template_match(volume: np.ndarray, covered: np.ndarray) -> float:
-    m = grid_mask() & covered
-    return float(np.nan_to_num(np.corrcoef(volume[m], grid_template()[m])[0, 1]))
+def template_match(volume: np.ndarray, covered: np.ndarray, contrast: str = "t1") -> float:
+    """The correlation of detail with the template, leaving out the brain's rim and the ventricles."""
+    return correlation(*_details(volume, covered, contrast))
+
+
+def template_offset(volume: np.ndarray, covered: np.ndarray, contrast: str) -> int:
+    return offset(*_details(volume, covered, contrast))
+
+
+def coverage(covered: np.ndarray) -> float:
+    return float(covered[grid_mask()].mean())
+
+
+def cohort_detail(volume: np.ndarray) -> np.ndarray:
+    """The detail by which aligned scans are compared. It is linear in `volume`."""
+    blur = scipy.ndimage.gaussian_filter
+    return blur(volume, _FINE, mode="nearest") - blur(volume, _BROAD_IN_COHORT, mode="nearest")
+
+
+def correlation(first: np.ndarray, second: np.ndarray) -> float:
+    """Pearson's, or 0 if either side is constant."""
+    if np.ptp(first) == 0 or np.ptp(second) == 0:
+        return 0.0
+    return float(np.corrcoef(first.ravel(), second.ravel())[0, 1])
+
+
+def offset(first: np.ndarray, second: np.ndarray) -> int:
+    """By how many voxels, along its worst axis, `first` would have to move to match `second` best.
+
+    The coronal axis of a thin slab does not count: its voxels are finer than brains are alike.
+    """
+    overlap = scipy.fft.irfftn(scipy.fft.rfftn(first) * scipy.fft.rfftn(second).conj(), first.shape)
+    peak = np.array(np.unravel_index(overlap.argmax(), overlap.shape))
+    return int(np.minimum(peak, overlap.shape - peak)[np.equal(overlap.shape, SHAPE)].max())
+
+
+def _details(volume: np.ndarray, covered: np.ndarray, contrast: str) -> tuple[np.ndarray, np.ndarray]:
+    detail = _band_pass(_scored_region() & covered)
+    return detail(volume), detail(grid_template(contrast))
+
+
+def _band_pass(region: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """A filter that sees only `region`, so that the region's own edge is not detail."""
+    weight = region.astype(np.float32)
+    fine, broad = (np.maximum(scipy.ndimage.gaussian_filter(weight, w), 1e-6) for w in (_FINE, _BROAD))
+
+    def detail(volume: np.ndarray) -> np.ndarray:
+        seen, blur = volume * weight, scipy.ndimage.gaussian_filter
+        return (blur(seen, _FINE) / fine - blur(seen, _BROAD) / broad) * weight
+
+    return detail
+
+
+@cache
+def _scored_region() -> np.ndarray:
+    """Atrophy moves the cortex and the walls of the ventricles most, so neither counts."""
+    interior = scipy.ndimage.binary_erosion(grid_mask(), iterations=_RIM_VOXELS)
+    return interior & (ventricle_zone().sampled(SHAPE, MNI_AFFINE) < 0.5)

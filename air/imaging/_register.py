@@ -9,14 +9,16 @@ import numpy as np
 
 from air.imaging import _itk
 from air.imaging._grid import MNI_AFFINE, MNI_SPACING, SHAPE
-from air.imaging._quality import CONVINCING, template_match
+from air.imaging._quality import CONVINCING, PASS_MARK, template_match
 from air.imaging._starts import crown_start, searched_starts
-from air.imaging._template import WORKING_SPACING, template, template_mask
+from air.imaging._template import WORKING_SPACING, template, template_mask, ventricle_zone
 from air.imaging._volume import Volume
 
 _COARSE, _MEDIUM = 8.0, 4.0
-_BIAS_SPACING = 10.0
+_BIAS_SPACING = 8.0
+_WHITE = 0.8  # the template is brighter than this only in white matter
 _RETRIES = 3
+_SAME_SCORE = 0.02  # two starts that end this close have found the same fit
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +38,10 @@ def register(head: Volume, seed: int) -> Registration:
         if best.score >= CONVINCING:
             return best
         for start in searched_starts(head, _RETRIES):
-            best = max(best, _register_from(head, start, seed), key=lambda found: found.score)
-            if best.score >= CONVINCING:
+            again = _register_from(head, start, seed)
+            confirmed = again.score >= PASS_MARK and abs(again.score - best.score) < _SAME_SCORE
+            best = max(best, again, key=lambda found: found.score)
+            if confirmed or best.score >= CONVINCING:
                 break
     return best
 
@@ -54,10 +58,11 @@ def _register_from(head: Volume, start: np.ndarray, seed: int) -> Registration:
 
 
 def _without_bias(head: Volume, to_scan: np.ndarray) -> Volume:
-    """N4 on a sparse lattice of brain voxels. They are not averaged, so tissues keep their own brightness."""
-    lattice, brain = _level(_BIAS_SPACING)
+    """N4 on a sparse lattice of white matter, whose voxels are picked and not averaged with their rim."""
+    lattice, inside = _level(_BIAS_SPACING)
+    brain = inside & (template().sampled(inside.shape, lattice.affine) > _WHITE)
     values = head.sampled(brain.shape, to_scan @ lattice.affine)
-    tissue = brain & (values > max(0.25 * np.percentile(values[brain], 90), 0))
+    tissue = brain & (values > max(0.3 * np.percentile(values[brain], 90), 0))
     if tissue.sum() < brain.sum() / 4 or np.ptp(values[tissue]) == 0:
         return head
     field = _itk.log_bias_field(Volume(values, lattice.affine), tissue)
@@ -69,8 +74,12 @@ def _without_bias(head: Volume, to_scan: np.ndarray) -> Volume:
 
 @cache
 def _level(spacing: float) -> tuple[Volume, np.ndarray]:
-    """The template and its mask at `spacing`, cropped to the brain."""
-    brain, mask = template().shrunk(spacing), template_mask().shrunk(spacing).data > 0.5
+    """The template at `spacing`, cropped to the brain, and the voxels that guide the fit.
+
+    The ventricles do not: a fit to large ones would shrink the brain until they looked normal.
+    """
+    brain = template().shrunk(spacing)
+    mask = (template_mask().shrunk(spacing).data > 0.5) & (ventricle_zone().shrunk(spacing).data < 0.5)
     inside = np.argwhere(mask)
     low, high = np.maximum(inside.min(axis=0) - 1, 0), inside.max(axis=0) + 2
     box = tuple(slice(*ends) for ends in zip(low, high, strict=True))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import nibabel as nib
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from air.errors import InputError
 from air.imaging._grid import MNI_AFFINE, MNI_SPACING, SHAPE
@@ -31,8 +31,16 @@ def template_anatomy(affine: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 @cache
 def template_mask() -> Volume:
     """The brain and one voxel around it, as 0 and 1 on the voxels of `template`."""
-    brain = ndimage.binary_fill_holes(template().data > 0.2)
-    return Volume(ndimage.binary_dilation(brain).astype(np.float32), template().affine)
+    brain = scipy.ndimage.binary_fill_holes(template().data > 0.2)
+    return Volume(scipy.ndimage.binary_dilation(brain).astype(np.float32), template().affine)
+
+
+@cache
+def ventricle_zone() -> Volume:
+    """The ventricles and the 10 mm into which they may grow, as 0 and 1 on the voxels of `template`."""
+    deep = scipy.ndimage.binary_erosion(template_mask().data, iterations=13)
+    zone = scipy.ndimage.binary_dilation(deep & (template().data < 0.45), iterations=5)
+    return Volume(zone.astype(np.float32), template().affine)
 
 
 @cache

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 FWHM_PER_SIGMA = 2.3548
 
@@ -39,7 +39,7 @@ class Volume:
     def smoothed_to(self, resolution: float) -> Volume:
         """Blurred from the size of its voxels to `resolution` millimetres (full width at half maximum)."""
         sigma = _antialias_sigma(resolution / self.spacing)
-        return Volume(ndimage.gaussian_filter(self.data, sigma, mode="nearest"), self.affine)
+        return Volume(scipy.ndimage.gaussian_filter(self.data, sigma, mode="nearest"), self.affine)
 
     def sampled(self, shape: tuple[int, ...], affine: np.ndarray) -> np.ndarray:
         """Values on another grid by linear interpolation, and 0 beyond the field of view."""
@@ -48,7 +48,9 @@ class Volume:
     def extended(self, shape: tuple[int, ...], affine: np.ndarray) -> np.ndarray:
         """Values on another grid by linear interpolation, the edge repeating beyond the field of view."""
         to_voxels = np.linalg.solve(self.affine, affine)
-        return ndimage.affine_transform(self.data, to_voxels, output_shape=shape, order=1, mode="nearest")
+        return scipy.ndimage.affine_transform(
+            self.data, to_voxels, output_shape=shape, order=1, mode="nearest"
+        )
 
     def covers(self, shape: tuple[int, ...], affine: np.ndarray) -> np.ndarray:
         """Which voxels of another grid lie in the field of view."""
@@ -75,7 +77,7 @@ def _antialias_sigma(step: np.ndarray | float) -> np.ndarray:
 def _resize_weights(old: int, new: int) -> np.ndarray:
     """The (new, old) matrix that smooths an axis and then interpolates it linearly."""
     step = old / new
-    smoothing = ndimage.gaussian_filter(np.eye(old), (0, _antialias_sigma(step)), mode="reflect")
+    smoothing = scipy.ndimage.gaussian_filter(np.eye(old), (0, _antialias_sigma(step)), mode="reflect")
     centres = np.clip((np.arange(new) + 0.5) * step - 0.5, 0, old - 1)
     interpolation = np.maximum(1 - np.abs(centres[:, None] - np.arange(old)), 0)
     return (interpolation @ smoothing).astype(np.float32)

@@ -1,0 +1,125 @@
+"""Contact sheets: every scan as a thumbnail under the outline it should fill, the worst first."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from air.files import atomic
+from air.imaging import Preprocessing
+from air.imaging._cache import fetch
+from air.imaging._views import SIDE, template_outline, without_features
+from air.progress import progress
+from air.report.style import COLORS, PAGE_WIDTH, use_style
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_LAYOUT = {1: (4, 6), 2: (5, 4), 3: (6, 3)}  # rows and columns, by the number of views in a thumbnail
+_CAPTION = 16  # pixels of the mosaic under each thumbnail
+_GAP = 6  # and beside it
+_MARGIN_INCHES = 0.28
+_LETTERS_PER_VIEW = 13
+_OUTLINE, _ALERT = COLORS[1], COLORS[8]
+
+
+def contact_sheets(
+    qc: pd.DataFrame,
+    paths: Mapping[str, str | Path],
+    preprocessing: Preprocessing,
+    cache: str | Path,
+    labels: Mapping[str, str],
+    folder: str | Path,
+    stamp: str = "",
+) -> list[Path]:
+    """Write ``sheet-001.png``, ... in `folder` for the scans in `Stack.qc`, replacing any older sheets.
+
+    `paths` and `labels` are by id. Only the labels are shown.
+    """
+    use_style()
+    order = qc.sort_values(["passed", "score"], na_position="first", kind="stable").reset_index(drop=True)
+    views = [fetch(paths[name], preprocessing, cache).views for name in progress(list(order["id"]), "QC")]
+    aligned = preprocessing.space == "aligned"
+    if aligned:
+        views, outline = _aligned_to_mean(views, list(order["passed"]))
+    else:
+        outline = template_outline()
+    per_sheet = math.prod(_LAYOUT[len(outline)])
+    sheets = []
+    for first in progress(range(0, len(order), per_sheet), "Contact sheets"):
+        rows = order.iloc[first : first + per_sheet]
+        pictures = [
+            views[index] if passed and not aligned else without_features(views[index], skin=passed)
+            for index, passed in rows["passed"].items()
+        ]
+        title = (
+            f"Scans {first + 1} to {first + len(rows)} of {len(order)}, lowest score first. "
+            f"Outline: {'the mean of the cohort' if aligned else 'the MNI152 template'}."
+        )
+        figure = _sheet(
+            pictures, outline, rows.assign(label=rows["id"].map(labels.__getitem__)), title, stamp
+        )
+        sheets.append(Path(folder) / f"sheet-{len(sheets) + 1:03}.png")
+        with atomic(sheets[-1]) as partial:
+            figure.savefig(partial, dpi=200, pil_kwargs={"compress_level": 3})
+    for stale in set(Path(folder).glob("sheet-*.png")) - set(sheets):
+        stale.unlink()
+    return sheets
+
+
+def _aligned_to_mean(views: list[np.ndarray], passed: list[bool]) -> tuple[list[np.ndarray], np.ndarray]:
+    """The views, as many for each scan as the cohort's grid has, and their mean scaled like the template."""
+    good = [view for view, ok in zip(views, passed, strict=True) if ok] or views
+    count = min(len(view) for view in good)
+    mean = without_features(np.mean([view[:count] for view in good], axis=0), skin=True)
+    padded = [np.pad(view[:count], ((0, count - len(view[:count])), (0, 0), (0, 0))) for view in views]
+    return padded, mean / max(mean.max(), 1) * 1.3
+
+
+def _sheet(
+    pictures: list[np.ndarray], outline: np.ndarray, rows: pd.DataFrame, title: str, stamp: str
+) -> Figure:
+    columns = _LAYOUT[len(outline)][1]
+    mosaic = _mosaic(pictures, columns)
+    height = PAGE_WIDTH * mosaic.shape[0] / mosaic.shape[1]
+    full = height + 2 * _MARGIN_INCHES
+    figure = Figure((PAGE_WIDTH, full), layout="none")
+    axes = figure.add_axes((0, _MARGIN_INCHES / full, 1, height / full))
+    axes.imshow(mosaic, cmap="gray", vmin=0, vmax=255, interpolation="bilinear")
+    if outline.max() > 0.5:
+        axes.contour(_mosaic([outline] * len(pictures), columns), [0.5], colors=_OUTLINE, linewidths=0.45)
+    axes.set_axis_off()
+    for place, row in enumerate(rows.itertuples()):
+        left, top = place % columns * (len(outline) * SIDE + _GAP), place // columns * (SIDE + _CAPTION)
+        verdict = "" if row.passed else ", failed but kept" if row.forced else ", failed"
+        score = "no score" if np.isnan(row.score) else f"{row.score:.2f}"
+        caption = f"{_shortened(row.label, _LETTERS_PER_VIEW * len(outline))}\n{score}{verdict}"
+        _annotate(axes, left + _GAP / 2, top, len(outline), caption, "white" if row.passed else _ALERT)
+    figure.text(0.01, 1 - _MARGIN_INCHES / 2 / full, title, va="center")
+    figure.text(0.99, _MARGIN_INCHES / 2 / full, stamp, ha="right", va="center", size=7, style="italic")
+    return figure
+
+
+def _mosaic(thumbnails: list[np.ndarray], columns: int) -> np.ndarray:
+    tiles = [np.pad(np.hstack(list(views)), ((0, _CAPTION), (_GAP // 2,) * 2)) for views in thumbnails]
+    tiles += [np.zeros_like(tiles[0])] * (-len(tiles) % columns)
+    return np.block([tiles[first : first + columns] for first in range(0, len(tiles), columns)])
+
+
+def _annotate(axes: Axes, left: float, top: float, views: int, caption: str, color: str) -> None:
+    axes.text(left + views * SIDE / 2, top + SIDE, caption, color=color, size=6, ha="center", va="top")
+    sided = min(views, 2) * SIDE  # the coronal and axial cuts
+    for letter, x in (("L", left + 4), ("R", left + sided - 4)):
+        axes.text(x, top + 8, letter, color="white", size=5, ha="center", va="center")
+
+
+def _shortened(label: str, length: int) -> str:
+    """Ids tend to differ at their ends, so the middle goes."""
+    label, half = " ".join(str(label).split()), length // 2
+    return label if len(label) <= length else f"{label[: half - 1]}…{label[-half:]}"
