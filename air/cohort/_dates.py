@@ -53,7 +53,8 @@ def read_days(table: Table, column: str, order: str, usual: str | None = None) -
         )
     if order != "auto" and proof and order not in proof:
         raise refuse(
-            *proof.values(), f"does not fit cohort.date_order, which is {order}. Correct one of them."
+            next(iter(proof.values())),
+            f"does not fit cohort.date_order, which is {order}. Correct one of them.",
         )
     settled = order if order != "auto" else next(iter(proof), usual)
     for cell, ways in readings.items() if settled is None else ():

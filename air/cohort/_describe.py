@@ -27,19 +27,20 @@ _DAYS_A_YEAR = 365.25
 
 
 class Describer:
-    """Looks a column up for every match: in its score's row first, then in the other rows about the scan."""
+    """Looks up columns for every match. A column comes from the score table, or else the next that has it."""
 
     def __init__(self, matches: Sequence[Match], table: Table, spec: CohortSpec, ledger: Ledger) -> None:
         self.matches, self.table, self.spec, self.ledger = matches, table, spec, ledger
-        self.rows = [{table: match.score.index, **match.scan.rows} for match in matches]
-        self.tables = list(dict.fromkeys(source for rows in self.rows for source in rows))
+        self.rows = [match.scan.rows | {table: match.score.index} for match in matches]
+        fullest_first = sorted(self.rows, key=len, reverse=True)
+        self.tables = list(dict.fromkeys([table, *(source for rows in fullest_first for source in rows)]))
 
     def description(self) -> dict[str, list[Any]]:
         """Site, sex, age and diagnosis: those that are known for any scan."""
-        described = {
+        described: dict[str, list[Any]] = {
             "site": self.site(),
             "sex": self._sex(),
-            "age": self._at_scan(self._gather(_AGE_COLUMNS, _ages, math.nan)),
+            "age": self._age(),
             "diagnosis": self._gather(_DIAGNOSIS_COLUMNS, _labels, ""),
         }
         return {name: values for name, values in described.items() if any(map(_is_known, values))}
@@ -58,38 +59,47 @@ class Describer:
                 )
         return values
 
-    def _at_scan(self, ages: Sequence[float]) -> list[float]:
-        """Ages at the scan. ADNIMERGE gives the age at baseline on every row, and other tables need nothing."""
-        if not (self.table.find("AGE") and self.table.find("EXAMDATE_bl")):
-            return list(ages)
-        starts = read_days(
-            self.table, self.table.require("EXAMDATE_bl", "the baseline"), self.spec.date_order
-        )
-        visit = self.table.find("EXAMDATE")
-        visits = read_days(self.table, visit, self.spec.date_order) if visit else [None] * len(starts)
-        own = _ages(self.table, self.table.require("AGE", "the age"))
+    def _age(self) -> list[float]:
+        source = self._source(_AGE_COLUMNS)
+        if source is None:
+            return []
+        table, column = source
+        used = [rows[table] for rows in self.rows if table in rows]
+        ages = self._gather(_AGE_COLUMNS, _ages, math.nan)
+        if len(set(used)) < len(used):
+            self.ledger.notes.append(f"{table.name} gives one {column} for several scans of a person.")
+        return self._at_scan(ages) if name_key(column) == "age" else ages
+
+    def _at_scan(self, ages: list[float]) -> list[float]:
+        """Ages at the scan. Only ADNIMERGE needs converting: it gives the age at baseline on every row."""
+        baseline, visit = self.table.find("EXAMDATE_bl"), self.table.find("EXAMDATE")
+        if not (baseline and visit and self.table.find("AGE")):
+            return ages
+        starts, visits = (read_days(self.table, column, self.spec.date_order) for column in (baseline, visit))
         result = []
         for match, age in zip(self.matches, ages, strict=True):
             start, day = starts[match.score.index], match.scan.day or visits[match.score.index]
-            if _is_known(own[match.score.index]):
-                age = (
-                    math.nan if start is None or day is None else round(age + (day - start) / _DAYS_A_YEAR, 2)
-                )
-            result.append(age)
+            result.append(round(age + (day - start) / _DAYS_A_YEAR, 2) if start and day else math.nan)
         return result
+
+    def _source(self, names: Sequence[str]) -> tuple[Table, str] | None:
+        """The first table with such a column, passing over one in which it is empty."""
+        found = [(table, column) for table in self.tables if (column := table.find(*names))]
+        filled = (pair for pair in found if not all(map(is_missing_or_code, pair[0].cells(pair[1]))))
+        return next(filled, found[0] if found else None)
 
     def _gather(
         self, names: Sequence[str], read: Callable[[Table, str], list[Any]], missing: Any
     ) -> list[Any]:
-        values = {table: read(table, column) for table in self.tables if (column := table.find(*names))}
-        found = (
-            (values[table][index] for table, index in rows.items() if table in values) for rows in self.rows
-        )
-        return [next(filter(_is_known, candidates), missing) for candidates in found]
+        if not (source := self._source(names)):
+            return [missing] * len(self.rows)
+        table, values = source[0], read(*source)
+        return [values[rows[table]] if table in rows else missing for rows in self.rows]
 
-    def _require(self, name: str, setting: str) -> None:
-        if not any(table.find(name) for table in self.tables):
-            raise missing_column(name, setting, self.tables)
+    def _require(self, name: str, setting: str) -> tuple[Table, str]:
+        if source := self._source([name]):
+            return source
+        raise missing_column(name, setting, self.tables)
 
     def site(self) -> list[str]:
         if self.spec.site_column:
@@ -109,7 +119,7 @@ class Describer:
         return ["" if label in others else label for label in labels]
 
     def _covariate(self, name: str) -> list[Any]:
-        self._require(name, "cohort.covariates")
+        table, column = self._require(name, "cohort.covariates")
         key = name_key(name)
         labels = self._gather([name], _sexes if key in map(name_key, _SEX_COLUMNS) else _labels, "")
         if (
@@ -124,9 +134,9 @@ class Describer:
         if len(words) > sum(map(_is_known, numbers)) / 2:
             return labels
         if words:
-            table, index = next((t, i) for t, i in self.rows[words[0]].items() if t.find(name))
+            index = self.rows[words[0]][table]
             raise InputError(
-                f"{table.where(index, name)} is '{labels[words[0]]}', but this covariate is mostly numbers. "
+                f"{table.where(index, column)} is '{labels[words[0]]}', but the covariate is mostly numbers. "
                 "Write a number there, or leave the cell empty."
             )
         numbers = self._without_codes(name, numbers)

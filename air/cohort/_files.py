@@ -10,7 +10,7 @@ from pathlib import Path
 
 from air.cohort._ids import check_overlap, near_misses, note_near_misses, usable_scans
 from air.cohort._paths import CONVERT_DICOM, IMAGE_KINDS, images_among, is_dicom, stem
-from air.cohort._people import assign_people, check_for_repeats, person_in
+from air.cohort._people import assign_people, person_in
 from air.cohort._records import Ledger, Match, Scan, Scores, Why, grouped
 from air.cohort._scores import outcome_names, read_scores
 from air.cohort._spec import CohortSpec
@@ -47,8 +47,7 @@ def match_files(spec: CohortSpec, ledger: Ledger) -> tuple[list[Match], Scores]:
         else:
             reason = f"No row of {table.name} has {id_column} {key}. {hints.get(key, '')}"
             ledger.drop(scan, "no score", reason.strip())
-    assign_people(matches, table, spec)
-    check_for_repeats(matches, table, spec, ledger)
+    assign_people(matches, table, spec, ledger)
     ledger.drop_other_scores(
         scores,
         matches,

@@ -49,14 +49,16 @@ def note_near_misses(hints: dict[str, str], ledger: Ledger) -> None:
         )
 
 
-def check_overlap(scan_ids: Collection[str], table_ids: Collection[str], source: str, way_out: str) -> None:
+def check_overlap(
+    scan_ids: Collection[str], table_ids: Collection[str], source: str, way_out: str, what: str = "id"
+) -> None:
     """Stop, with the likely cause, if scans and table have no id in common."""
     if not set(scan_ids).isdisjoint(table_ids):
         return
     ours, theirs = sorted(set(scan_ids)), sorted(set(table_ids) - {""})
     hint = next(iter(near_misses(ours, theirs).values()), "") or _affix_hint(ours, theirs)
     raise InputError(
-        f"No scan's id is in {source}. The scans have {some(ours)}; the table has {some(theirs)}. "
+        f"No scan's {what} is in {source}. The scans have {some(ours)}; the table has {some(theirs)}. "
         + f"{hint} {way_out}".strip()
     )
 

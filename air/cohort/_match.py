@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from air.cohort._adni import match_adni
+from air.cohort._bids import match_bids
 from air.cohort._cohort import Cohort, describe_causes
 from air.cohort._describe import Describer
 from air.cohort._files import match_files
@@ -15,7 +17,7 @@ from air.cohort._scores import check_agreement
 from air.cohort._spec import CohortSpec
 from air.errors import InputError
 
-_LAYOUTS = {"files": match_files}
+_LAYOUTS = {"files": match_files, "adni": match_adni, "bids": match_bids}
 _ONLY_FOR = {
     "collection": ("adni",),
     "bids_root": ("bids",),

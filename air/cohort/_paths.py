@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from air.cohort._records import Scan, grouped
+from air.cohort._records import Scan, Why, grouped
 from air.errors import InputError
 
 _IMAGE = re.compile(r"\.(nii|hdr|img)(\.gz)?$|\.mg[hz]$", re.IGNORECASE)
@@ -74,9 +74,10 @@ def walk(folder: str, followed: frozenset[str] = frozenset()) -> Iterator[tuple[
             yield from walk(entry.path, followed | {str(target)})
 
 
-def number_copies(scans: Iterable[Scan]) -> None:
-    """Make ids unique: the second file with one id becomes <id>_copy2, and so on."""
+def mark_copies(scans: Iterable[Scan]) -> None:
+    """Of several files with one id, the shortest path keeps it. The others are left out as <id>_copy2."""
     for twins in grouped(scans, lambda scan: scan.id).values():
-        twins.sort(key=lambda scan: (scan.problem is not None, len(scan.path), scan.path))
+        twins.sort(key=lambda scan: (scan.problem is not None, scan.rank, len(scan.path), scan.path))
         for number, scan in enumerate(twins[1:], start=2):
             scan.id += f"_copy{number}"
+            scan.problem = scan.problem or Why("duplicate file", f"It has the same id as {twins[0].path}.")

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from air.cohort._numbers import is_missing
-from air.cohort._records import Ledger, Match, Scan, grouped
+from air.cohort._numbers import is_missing, is_missing_or_code
+from air.cohort._records import Ledger, Match, Scan
 from air.cohort._spec import CohortSpec
 from air.cohort._table import Table
 from air.errors import InputError
@@ -25,6 +25,8 @@ _VISIT_SUFFIXES = (
 _PERSON_WORDS = ("person", "subject", "subj", "participant", "patient")
 _PERSON_COLUMNS = ("PTID", "RID", "OASISID", *_PERSON_WORDS, *(f"{word}_id" for word in _PERSON_WORDS))
 
+Suspect = tuple[list[Scan], str, str]  # scans that may be one person, the evidence, and the setting to use
+
 
 def person_in(id_: str, pattern: str) -> str:
     """The part of an id that the pattern's first group, or else the whole pattern, matches."""
@@ -37,8 +39,9 @@ def person_in(id_: str, pattern: str) -> str:
     )
 
 
-def assign_people(matches: Sequence[Match], table: Table, spec: CohortSpec) -> None:
-    """Apply person_column or person_pattern to the people that the scans' names gave."""
+def assign_people(matches: Sequence[Match], table: Table, spec: CohortSpec, ledger: Ledger) -> None:
+    """Apply person_column or person_pattern to the names that the scans came with, and check the result."""
+    suspects = list(_suspects(matches, table))
     if spec.person_column:
         column = table.require(spec.person_column, "cohort.person_column")
         for match in matches:
@@ -46,6 +49,7 @@ def assign_people(matches: Sequence[Match], table: Table, spec: CohortSpec) -> N
     elif spec.person_pattern:
         for match in matches:
             match.scan.person = person_in(match.scan.person, spec.person_pattern)
+    _check_for_repeats(suspects, bool(spec.person_pattern or spec.person_column), ledger)
 
 
 def _person_from_table(match: Match, table: Table, column: str) -> str:
@@ -65,13 +69,13 @@ def _person_from_table(match: Match, table: Table, column: str) -> str:
     return person
 
 
-def check_for_repeats(matches: Sequence[Match], table: Table, spec: CohortSpec, ledger: Ledger) -> None:
+def _check_for_repeats(suspects: Sequence[Suspect], user_has_said: bool, ledger: Ledger) -> None:
     """Stop if scans that count as different people look like one, unless the user has said who is who."""
-    for scans, evidence, setting in _suspects(matches, table):
+    for scans, evidence, setting in suspects:
         first = scans[0]
         if other := next((scan for scan in scans if scan.person != first.person), None):
             doubt = f"The scans {first.id} and {other.id} count as two people but look like one: {evidence}."
-            if spec.person_pattern or spec.person_column:
+            if user_has_said:
                 ledger.notes.append(f"{doubt} If they are one person, set {setting}.")
                 return
             raise InputError(
@@ -81,34 +85,46 @@ def check_for_repeats(matches: Sequence[Match], table: Table, spec: CohortSpec, 
             )
 
 
-def _suspects(matches: Sequence[Match], table: Table) -> Iterator[tuple[list[Scan], str, str]]:
-    """Groups of scans that may be one person, each with the evidence and the setting that says so."""
+def _suspects(matches: Sequence[Match], table: Table) -> Iterator[Suspect]:
+    scans = [match.scan for match in matches]
+    names, paths = [scan.person for scan in scans], [scan.path for scan in scans]
     for column in filter(None, map(table.find, _PERSON_COLUMNS)):
         cells = table.cells(column)
-        for value, group in grouped(matches, lambda match: cells[match.score.index]).items():  # noqa: B023
-            if len(group) > 1 and not is_missing(value):
-                yield (
-                    [match.scan for match in group],
-                    f"both have {column} {value}",
-                    f"person_column: {column}",
-                )
-    scans = [match.scan for match in matches]
+        for value, twins in _sharing(".+", scans, [cells[match.score.index] for match in matches]).items():
+            if not is_missing_or_code(value):
+                yield twins, f"both have {column} {value}", f"person_column: {column}"
     for pattern in _KNOWN_PEOPLE:
-        for value, twins in _sharing(pattern, scans, [scan.id for scan in scans]).items():
-            yield twins, f"both ids hold {value}", f"person_pattern: '{pattern}'"
-        in_paths = _sharing(pattern, scans, [scan.path for scan in scans])
+        for value, twins in _sharing(pattern, scans, names).items():
+            yield twins, f"both names hold {value}", f"person_pattern: '{pattern}'"
+        in_paths = _sharing(pattern, scans, paths)
         for value, twins in in_paths.items() if len(in_paths) > 1 else ():
             yield twins, f"both paths hold {value}", "person_column to a column that names the person"
+    yield from _with_visit_suffix(scans, names)
+
+
+def _with_visit_suffix(scans: Sequence[Scan], names: Sequence[str]) -> Iterator[Suspect]:
+    """Names such as P01_v1 and P01_v2.
+
+    A stem is a site or a diagnosis, not a person, if few stems have many scans each (AD_01, AD_02, ...), if
+    it also comes with long numbers (P_7, P_12, P_104), or if it is the one word that numbered names share.
+    """
+    serial, whole = _sharing(r"^(.+)[-_. ]\d{3,7}$", scans, names), set(names)
     for pattern in _VISIT_SUFFIXES:
-        groups = _sharing(pattern, scans, [scan.id for scan in scans])
-        # A few stems with many scans each are sites or diagnoses (AD_01, AD_02, ...), not people.
-        if groups and max(map(len, groups.values())) <= len(groups):
-            for value, twins in groups.items():
-                yield (
-                    twins,
-                    f"both ids start with {value}",
-                    f"person_pattern: '{_suggestion(twins, pattern)}'",
-                )
+        groups = _sharing(pattern, scans, names)
+        with_suffix = len(groups.keys() - whole)
+        stems = [
+            stem
+            for stem, twins in groups.items()
+            if len({scan.person for scan in twins}) > 1
+            and stem not in serial
+            and (stem in whole or re.search(r"\d", stem) or with_suffix > 1)
+        ]
+        if not stems or max(map(len, groups.values())) > len(groups):
+            continue
+        shape = "^" + re.sub(r"\d+", r"\\d+", re.escape(stems[0]))  # such as ^P\d+, which is easier to read
+        advice = shape if _sharing(shape, scans, names) == groups else pattern
+        for stem in stems:
+            yield groups[stem], f"both names start with {stem}", f"person_pattern: '{advice}'"
 
 
 def _sharing(pattern: str, scans: Sequence[Scan], texts: Sequence[str]) -> dict[str, list[Scan]]:
@@ -117,8 +133,3 @@ def _sharing(pattern: str, scans: Sequence[Scan], texts: Sequence[str]) -> dict[
         if found:
             groups.setdefault(found[found.re.groups], []).append(scan)
     return groups
-
-
-def _suggestion(twins: Sequence[Scan], pattern: str) -> str:
-    """A short pattern in the shape of this person's name, such as ^P\\d+."""
-    return "^" + re.sub(r"\d+", r"\\d+", re.escape(person_in(twins[0].id, pattern)))

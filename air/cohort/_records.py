@@ -26,6 +26,7 @@ class Scan:
     session: str = ""
     day: int | None = None  # a date's ordinal, or a count of days from the person's entry
     rank: tuple[Any, ...] = ()  # among the scans of one visit, the lowest is used
+    number: tuple[int, ...] = ()  # breaks ties: series and image, or run
     problem: Why | None = None
     facts: dict[str, Any] = field(default_factory=dict)  # further columns of the cohort table
     rows: dict[Table, int] = field(default_factory=dict)  # where tables besides the scores describe it
@@ -81,9 +82,11 @@ class Ledger:
         used = {match.score for match in kept}
         twins = {twin: match.score for match in kept for twin in match.claims[1:]}
         for score in scores.rows:
-            if score in twins:
+            if score in used:
+                self.scores.pop(score, None)  # it may also have fitted a scan that was left out
+            elif score in twins:
                 self.scores[score] = Why("duplicate row", f"It repeats {twins[score].place}.")
-            elif score not in used and score not in self.scores:
+            elif score not in self.scores:
                 self.scores[score] = score.problem or Why("no scan", no_scan(score))
 
 

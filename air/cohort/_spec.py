@@ -44,8 +44,8 @@ class CohortSpec:
     @classmethod
     def from_config(cls, cohort: Mapping[str, Any]) -> CohortSpec:
         """Build from the ``cohort`` section of a config, whose other keys concern the images."""
-        known = {f.name: cohort[f.name] for f in fields(cls) if f.name in cohort}
-        return cls(**{"layout": None, "images": None, **known})
+        settings: dict[str, Any] = {"layout": "", "images": "", **cohort}
+        return cls(**{f.name: settings[f.name] for f in fields(cls) if f.name in settings})
 
     def __post_init__(self) -> None:
         for key, choices in _CHOICES.items():

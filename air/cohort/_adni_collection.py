@@ -1,0 +1,112 @@
+"""ADNI's lists of images: the collection CSV, ``All_Images`` and ``MPRAGEMETA``."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from air.cohort._dates import read_days
+from air.cohort._numbers import read_numbers
+from air.cohort._paths import list_folder
+from air.cohort._people import PTID
+from air.cohort._table import Table, read_table
+from air.errors import InputError
+
+_IMAGE_COLUMNS = ("Image Data ID", "image_id", "ImageUID")
+_PERSON_COLUMNS = ("Subject", "subject_id", "PTID")
+_DATE_COLUMNS = ("Acq Date", "image_date", "ScanDate", "Study Date")
+_DESCRIPTION_COLUMNS = ("Description", "image_description", "Sequence")
+_PTID = re.compile(PTID, re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Listed:
+    """What the list says of one image."""
+
+    index: int | None = None
+    person: str = ""
+    day: int | None = None
+    description: str = ""
+    modality: str = ""
+    series: int = 0
+    tesla: float = float("inf")
+
+
+@dataclass(frozen=True)
+class Collection:
+    table: Table
+    images: dict[str, Listed]  # by image ID, without its I
+
+
+def parse_ptid(text: str) -> str:
+    """The PTID within a text, or nothing."""
+    found = _PTID.search(text)
+    return found[0].upper() if found else ""
+
+
+def whole_number(cell: str) -> str:
+    """The digits of an image ID or RID, which may have an I before it or .0 after it; or nothing."""
+    found = re.fullmatch(r"[Ii]?0*(\d+)(?:[.,]0+)?", cell)
+    return found[1] if found else ""
+
+
+def find_collection(root: Path) -> Path | None:
+    """The one collection CSV that lies among the scans, if there is exactly one."""
+    lists = []
+    for name in list_folder(str(root))[1]:
+        if name.lower().endswith(".csv") and (root / name).is_file():
+            with (root / name).open("rb") as file:
+                if b"Image Data ID" in file.read(4096):
+                    lists.append(root / name)
+    return lists[0] if len(lists) == 1 else None
+
+
+def read_collection(path: str | Path, date_order: str) -> Collection:
+    table = read_table(path, _IMAGE_COLUMNS)
+    image, person, date = (
+        _column(table, names) for names in (_IMAGE_COLUMNS, _PERSON_COLUMNS, _DATE_COLUMNS)
+    )
+    if date == table.find("Acq Date"):
+        # The IDA writes these month first, whatever the order in the table of scores.
+        days = read_days(table, date, "auto", usual="month_first")
+    else:
+        days = read_days(table, date, date_order)
+    descriptions, modalities = _optional(table, *_DESCRIPTION_COLUMNS), _optional(table, "Modality")
+    series, teslas = _optional(table, "SeriesID"), _field_strengths(table)
+    images: dict[str, Listed] = {}
+    for at, (cell, subject) in enumerate(zip(table.cells(image), table.cells(person), strict=True)):
+        if not (number := whole_number(cell)):
+            continue
+        listed = Listed(
+            index=at,
+            person=parse_ptid(subject),
+            day=days[at],
+            description=descriptions[at],
+            modality=modalities[at],
+            series=int(whole_number(series[at]) or 0),
+            tesla=teslas[at],
+        )
+        first = images.setdefault(number, listed)
+        if (first.person, first.day) != (listed.person, listed.day):
+            raise InputError(
+                f"{table.where(at, image)}: image {cell} has another person or date in "
+                f"{table.places[first.index or 0]}. Keep the right row."
+            )
+    return Collection(table, images)
+
+
+def _column(table: Table, names: tuple[str, ...]) -> str:
+    return table.find(*names) or table.require(names[0], "in the list of images, cohort.collection")
+
+
+def _optional(table: Table, *names: str) -> list[str]:
+    column = table.find(*names)
+    return table.cells(column) if column else [""] * len(table.rows)
+
+
+def _field_strengths(table: Table) -> list[float]:
+    """To the nearest half tesla, since scanners report 1.494 and 2.89."""
+    column = table.find("MagStrength")
+    values = read_numbers(table, column) if column else [None] * len(table.rows)
+    return [round(2 * value) / 2 if value and value > 0 else Listed.tesla for value in values]

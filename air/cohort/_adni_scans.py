@@ -1,0 +1,168 @@
+"""The scans of an ADNI download: what their paths and the collection CSV say, and which are preferred."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from air.cohort._adni_collection import Collection, Listed, parse_ptid
+from air.cohort._dates import iso, ordinal
+from air.cohort._paths import CONVERT_DICOM, images_among, is_dicom, mark_copies, stem, walk
+from air.cohort._records import Scan, Why
+
+_DATE_FOLDER = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?:[_ T].*)?")
+_IMAGE_ID = re.compile(r"(?<![A-Za-z\d])I(\d+)")
+_SERIES_ID = re.compile(r"(?<![A-Za-z\d])S(\d+)")
+_NAMED = re.compile(r"_S_\d+_(MR|PT|PET|CT)_(.*?)(?:_+br_|_\d{14,}|_S\d+_I\d+|_I\d+|$)", re.IGNORECASE)
+
+_T1 = re.compile(r"mp ?rage|spgr|\b(mpr|m?t1w?|3dt1|tfe|bravo)\b")
+_NOT_T1 = re.compile(
+    r"locali[sz]er|calibration|scout|survey|flair|field ?map|hippocamp|jacobian|segment"
+    r"|\b(loc|cal|mask|t2\w*|pd|dti|dwi|asl|f[c]?mri|pet|fdg|pib|av45|av1451|coreg|harp)\b"
+)
+_STAGES = (r"\bscaled\b(?! 2\b)", r"\bscaled\b", r"\bn3m?\b", r"\bb1\b", r"\bgradwarp\b", "")
+PREFERENCES = (
+    "is not a repeat",
+    "is corrected for distortion",
+    "has the lower field strength",
+    "is at a preferred processing stage",
+    "is not accelerated",
+)
+
+
+@dataclass(frozen=True)
+class Found:
+    """A file, or a folder of DICOM files, and what its path says."""
+
+    path: str
+    stem: str
+    dicom: bool
+    people: tuple[str, ...]
+    images: tuple[str, ...]
+    series: str
+    day: int | None
+    description: str
+    modality: str
+
+
+def find_images(root: Path) -> list[Found]:
+    return list(_find_images(str(root), root.absolute().parts[-4:]))
+
+
+def _find_images(root: str, above: Sequence[str]) -> Iterator[Found]:
+    for folder, names in walk(root):
+        if not names:
+            continue
+        # The root itself may be a person's folder, or lie below one.
+        folders = [*above, *filter(None, folder[len(root) :].split("/"))]
+        images = images_among(names)
+        for name in images:
+            yield _read_path(f"{folder}/{name}", folders, stem(name), dicom=False)
+        if not images and (name := next(filter(is_dicom, names), "")):
+            yield _read_path(folder, folders, name[:-4], dicom=True)
+
+
+def _read_path(path: str, folders: Sequence[str], name: str, dicom: bool) -> Found:
+    day, description, below = None, "", folders[-1:]
+    for at, folder in enumerate(folders[2:], start=2):
+        # Only the download's own date folder counts, not one that the user named after the day of download.
+        if (dated := _DATE_FOLDER.fullmatch(folder)) and any(map(parse_ptid, folders[at - 2 : at])):
+            day, below = ordinal(*dated.groups()), folders[at + 1 :]
+            description = "" if parse_ptid(folders[at - 1]) else folders[at - 1]
+    named = _NAMED.search(name)
+    id_folders = [folder for folder in below if re.fullmatch(r"[IS]\d+", folder)]
+    images = [max(found, key=len) for text in (name, *id_folders) if (found := _IMAGE_ID.findall(text))]
+    series = [max(found, key=len) for text in (name, *id_folders) if (found := _SERIES_ID.findall(text))]
+    return Found(
+        path=path,
+        stem=name,
+        dicom=dicom,
+        people=tuple(dict.fromkeys(filter(None, map(parse_ptid, (name, *folders))))),
+        images=tuple(dict.fromkeys(images)),
+        series=series[0] if series else "",
+        day=day,
+        description=description or (named[2] if named else ""),
+        modality=named[1] if named else "",
+    )
+
+
+def to_scans(found: Sequence[Found], collection: Collection | None) -> list[Scan]:
+    scans = [_to_scan(entry, collection) for entry in found]
+    mark_copies(scans)
+    return scans
+
+
+def _to_scan(found: Found, collection: Collection | None) -> Scan:
+    image = found.images[0] if found.images else ""
+    if collection and not image and found.stem in collection.images:
+        image = found.stem
+    listed = (collection.images.get(image) if collection else None) or Listed()
+    person = found.people[0] if found.people else listed.person
+    day = found.day or listed.day
+    description = listed.description or found.description
+    repeat, uncorrected, stage, accelerated = _qualities(description)
+    return Scan(
+        id=_scan_id(found, person, image, day),
+        path=found.path,
+        person=person,
+        day=day,
+        rank=(repeat, uncorrected, listed.tesla, stage, accelerated),
+        number=(int(found.series or listed.series or 0), int(image or 0)),
+        problem=_problem(found, listed, description),
+        facts={"scan_date": iso(day) if day else "", "description": description},
+        rows={collection.table: listed.index} if collection and listed.index is not None else {},
+    )
+
+
+def _scan_id(found: Found, person: str, image: str, day: int | None) -> str:
+    if not person:
+        return found.stem
+    if image or found.series:
+        return f"{person}_I{image}" if image else f"{person}_S{found.series}"
+    return "_".join(filter(None, (person, iso(day) if day else "", found.stem)))
+
+
+def _problem(found: Found, listed: Listed, description: str) -> Why | None:
+    modality = listed.modality or found.modality
+    if modality and modality.upper() not in ("MR", "MRI"):
+        return Why("not a T1", f"Its modality is {modality}.")
+    if description and not _is_t1(description):
+        return Why("not a T1", f"Its description, {description}, is not that of a T1-weighted head.")
+    if found.dicom:
+        return Why("DICOM", f"It is a folder of DICOM files. {CONVERT_DICOM}")
+    if len(found.people) > 1 or len(found.images) > 1:
+        names = found.people if len(found.people) > 1 else [f"I{image}" for image in found.images]
+        return Why("conflicting names", f"Its path names both {names[0]} and {names[1]}.")
+    if found.people and listed.person not in ("", found.people[0]):
+        return Why(
+            "conflicting names", f"Its path names {found.people[0]}, but the collection {listed.person}."
+        )
+    if not (found.people or listed.person):
+        return Why("no id", "Its path has no PTID such as 002_S_0295, and no collection CSV lists it.")
+    return None
+
+
+def _words(description: str) -> str:
+    """The same text for ``MPR; ; N3; Scaled`` and for its folder, ``MPR____N3__Scaled``."""
+    return " ".join(re.findall(r"[a-z\d]+", description.lower()))
+
+
+@cache
+def _is_t1(description: str) -> bool:
+    words = _words(description)
+    return bool(_T1.search(words)) and not _NOT_T1.search(words)
+
+
+@cache
+def _qualities(description: str) -> tuple[bool, bool, int, bool]:
+    """Whether it is a repeat, lacks distortion correction, how far down its stage is, and if accelerated."""
+    words = _words(description)
+    return (
+        bool(re.search(r"repe|\brpt\b|\bmpr r\b", words)),
+        bool(re.search(r"\bnd\b", words)),
+        next(at for at, stage in enumerate(_STAGES) if re.search(stage, words)),
+        bool(re.search(r"\bacc|grappa|sense|asset", words)),
+    )

@@ -1,0 +1,155 @@
+"""The tables of a BIDS dataset: which one holds the scores, and whom and when each row is about."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from air.cohort._adni_collection import parse_ptid
+from air.cohort._bids_scans import session_key
+from air.cohort._dates import ordinal, read_days
+from air.cohort._numbers import is_missing
+from air.cohort._paths import existing_folder, list_folder, stem
+from air.cohort._records import Ledger, Scan, grouped
+from air.cohort._scores import outcome_names
+from air.cohort._spec import CohortSpec
+from air.cohort._table import Table, read_table, stack
+from air.cohort._words import some
+from air.errors import InputError
+
+ID_COLUMNS = ("participant_id", "subject_id", "subject", "participant", "OASISID", "PTID")
+SESSION_COLUMNS = ("session_id", "session", "ses")
+DATE_COLUMNS = ("acq_time", "VISDATE", "EXAMDATE", "examination_date", "visit_date", "test_date", "date")
+_OWNER = "participant_id"
+
+
+@dataclass(frozen=True)
+class Dataset:
+    root: Path
+    participants: Table | None
+    sessions: Table | None  # every sub-*_sessions.tsv in one, with a participant_id
+
+
+def open_dataset(images: Path, spec: CohortSpec) -> Dataset:
+    root = existing_folder(spec.bids_root, "cohort.bids_root") if spec.bids_root else _raw_root(images)
+    folders, names = list_folder(str(root))
+    participants = read_table(root / "participants.tsv", ID_COLUMNS) if "participants.tsv" in names else None
+    sessions = []
+    for subject in folders:
+        path = Path(subject.path, f"{subject.name}_sessions.tsv")
+        if subject.name.startswith("sub-") and _is_listed(path):
+            sessions.append(_read_sessions(path, subject.name))
+    return Dataset(root, participants, stack("the sub-*_sessions.tsv files", sessions) if sessions else None)
+
+
+def _is_listed(path: Path) -> bool:
+    return path.exists() or path.is_symlink()
+
+
+def _raw_root(images: Path) -> Path:
+    """The raw dataset, for a derivative that lies in its ``derivatives`` folder."""
+    absolute = images.absolute()
+    for folder in (absolute, *absolute.parents[:2]):
+        marks = (folder.parent / name for name in ("dataset_description.json", "participants.tsv"))
+        if folder.name == "derivatives" and any(map(_is_listed, marks)):
+            return folder.parent
+    return images
+
+
+def _read_sessions(path: Path, subject: str) -> Table:
+    table = read_table(path, SESSION_COLUMNS)
+    if not (column := table.find(_OWNER)):
+        rows = [[subject, *row] for row in table.rows]
+        return Table(table.name, [_OWNER, *table.header], rows, table.places, table.delimiter, table.notes)
+    for index, cell in enumerate(table.cells(column)):
+        if subject_of(cell) != subject:
+            raise InputError(
+                f"{table.where(index, column)} is '{cell}', but the file is {subject}'s. Correct it."
+            )
+    return table
+
+
+def subject_of(cell: str) -> str:
+    """The sub-<label> that a table's id stands for. Clinica names ADNI's 002_S_0295 sub-ADNI002S0295."""
+    if cell and parse_ptid(cell) == cell:
+        return "sub-ADNI" + cell.replace("_", "")
+    return cell and "sub-" + cell.removeprefix("sub-")
+
+
+def score_table(dataset: Dataset, spec: CohortSpec, ledger: Ledger) -> Table:
+    """The table that the user named, or else the most specific of the dataset's that has the outcome."""
+    if spec.table:
+        return read_table(spec.table, [spec.id_column] if spec.id_column else ID_COLUMNS, spec.sheet)
+    folder = dataset.root / "phenotype"
+    files = [name for name in list_folder(str(folder))[1] if name.endswith(".tsv")] if folder.is_dir() else []
+    phenotypes = [read_table(folder / name, ID_COLUMNS) for name in files]
+    tables = [table for table in (dataset.sessions, *phenotypes, dataset.participants) if table]
+    holders = [table for table in tables if _has_outcome(table, spec.outcome)]
+    if not holders:
+        raise InputError(_no_scores(dataset.root, tables, spec.outcome))
+    rivals = [table.name for table in holders if table in phenotypes]
+    if holders[0] in phenotypes and len(rivals) > 1:
+        raise InputError(f"The outcome is in {some(rivals)} of {folder}. Name one in cohort.table.")
+    if len(holders) > 1:
+        ledger.notes.append(
+            f"The scores were taken from {holders[0].name}, not from {some(t.name for t in holders[1:])}. "
+            "To use another table, name it in cohort.table."
+        )
+    return holders[0]
+
+
+def _has_outcome(table: Table, outcome: str) -> bool:
+    column = table.find(*outcome_names(outcome))
+    return column is not None and not all(map(is_missing, table.cells(column)))
+
+
+def _no_scores(root: Path, tables: Sequence[Table], outcome: str) -> str:
+    way_out = "Name a table in cohort.table or, for a derivative, the raw dataset in cohort.bids_root."
+    if not tables:
+        return f"{root} has no participants.tsv, sub-*_sessions.tsv or phenotype/*.tsv. {way_out}"
+    return (
+        f"No table of {root} has a filled column {' or '.join(outcome_names(outcome))}. Name the column in "
+        f"cohort.outcome. {way_out} " + " ".join(f"In {table.name}: {table.listing()}." for table in tables)
+    )
+
+
+def link_rows(scans: Sequence[Scan], dataset: Dataset) -> None:
+    """Point each scan to its rows in the sessions files and participants.tsv, which describe it."""
+    for table in filter(None, (dataset.sessions, dataset.participants)):
+        if not (id_column := table.find(*ID_COLUMNS)):
+            continue
+        column = table.find(*SESSION_COLUMNS)
+        sessions = map(session_key, table.cells(column)) if column else [""] * len(table.rows)
+        keys = list(zip(map(subject_of, table.cells(id_column)), sessions, strict=True))
+        rows = grouped(range(len(keys)), keys.__getitem__)
+        for scan in scans:
+            own = rows.get((scan.person, session_key(scan.session) if column else ""), [])
+            if len({tuple(table.rows[index]) for index in own}) == 1:  # rows that differ describe no one
+                scan.rows[table] = own[0]
+
+
+def date_from_sessions(scans: Sequence[Scan], sessions: Table | None, order: str) -> None:
+    if not sessions or not (column := sessions.find("acq_time")):
+        return
+    days = read_days(sessions, column, order)
+    for scan in scans:
+        if sessions in scan.rows:
+            scan.day = days[scan.rows[sessions]]
+
+
+def date_from_scans_files(scans: Sequence[Scan], root: Path, order: str) -> None:
+    """Date the scans that are still undated from ``*_scans.tsv``, or from a label such as ses-20070305."""
+    for scan in scans:
+        if scan.day is not None:
+            continue
+        parts = [scan.person, f"ses-{scan.session}"] if scan.session else [scan.person]
+        path = root.joinpath(*parts, "_".join([*parts, "scans.tsv"]))
+        table = read_table(path, ["filename"]) if _is_listed(path) else None
+        if table and (names := table.find("filename")) and (column := table.find("acq_time")):
+            days = dict(zip(table.cells(names), read_days(table, column, order), strict=True))
+            own = [day for name, day in days.items() if stem(name).endswith(scan.id)]
+            scan.day = next(filter(None, own), None) or min(filter(None, days.values()), default=None)
+        if scan.day is None and (dated := re.fullmatch(r"((?:19|20)\d\d)(\d\d)(\d\d)", scan.session)):
+            scan.day = ordinal(*dated.groups())
