@@ -56,19 +56,19 @@ def template_brain() -> Brain:
         grey=grey,
         inside=inside,
         hippocampal_loss=0.9 * hippocampi * grey,
-        cortical_loss=0.75 * (1 - hippocampi) * _cortex() * grey * (1 - ndimage.gaussian_filter(white, 1)),
+        cortical_loss=0.7 * (1 - hippocampi) * _cortex() * grey * (1 - ndimage.gaussian_filter(white, 1)),
         lateral_ventricles=ventricles,
         pull=_pull_towards(ventricles[_VENTRICLE_BOX]),
     )
 
 
 def _hippocampi() -> Volume:
-    """Return a soft tube, about 6 mm in radius, along each hippocampus."""
+    """Return a soft tube, about 7 mm in radius, along each hippocampus."""
     x, y, z = millimetres()
     back, front = _HIPPOCAMPUS[-1, 1], _HIPPOCAMPUS[0, 1]
     axis_x, axis_z = (np.interp(y, _HIPPOCAMPUS[::-1, 1], _HIPPOCAMPUS[::-1, i]) for i in (0, 2))
     squared = ((abs(x) - axis_x) / 1.4) ** 2 + (y - y.clip(back, front)) ** 2 + (z - axis_z) ** 2
-    return _fade(np.sqrt(squared), 4, 8)
+    return _fade(np.sqrt(squared), 5, 8.5)
 
 
 def _cortex() -> Volume:

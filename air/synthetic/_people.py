@@ -37,6 +37,9 @@ SITES = (
     Site(994, score_offset=-0.2, grey_contrast=0.01, gain=110, noise=0.025, storage="PIL"),
 )
 
+# With no effect of the brain, scores lie far enough under the ceiling to stay linear in age and site.
+BASE_SCORE = 28.5
+TYPICAL_ATROPHY = 1 / 3
 MEAN_AGE = 74.0
 SCORE_NOISE = 0.8
 
@@ -111,7 +114,7 @@ class Score:
     @property
     def expected(self) -> float:
         """The score before noise, rounding and the ceiling."""
-        return 29.0 + self.shared + self.individual + self.age + self.site
+        return BASE_SCORE + self.shared + self.individual + self.age + self.site
 
     @property
     def mmse(self) -> int:
@@ -140,8 +143,8 @@ def draw_score(visit: Visit, spec: SyntheticSpec, seed: int) -> Score:
     person = visit.person
     rng = generator(seed, Stream.SCORE, person.rid, visit.year)
     return Score(
-        shared=-2.0 * spec.shared_effect * visit.atrophy,
-        individual=-14.0 * spec.individual_effect * visit.atrophy * person.thinning,
+        shared=-3.0 * spec.shared_effect * (visit.atrophy - TYPICAL_ATROPHY),
+        individual=-15.0 * spec.individual_effect * visit.atrophy * person.thinning,
         age=-0.08 * spec.age_effect * (visit.age - MEAN_AGE),
         site=spec.site_effect * person.site.score_offset,
         noise=SCORE_NOISE * rng.standard_normal(),

@@ -8,7 +8,9 @@ import pandas as pd
 import pytest
 from scipy import ndimage
 
+from air.cohort import CohortSpec, match_cohort
 from air.errors import InputError
+from air.imaging import Preprocessing, prepare_scan
 from air.synthetic import SyntheticSpec, cohort_config, write_scans, write_tables
 from air.synthetic._people import SITES, Visit, draw_visits
 from air.synthetic._scanner import _draw_waves, _smooth_field, scan
@@ -79,9 +81,31 @@ def test_the_truth_adds_up_to_the_scores_in_the_table(folder):
     truth = pd.read_csv(folder / "truth.tsv", sep="\t")
     table = pd.read_csv(cohort_config(SPEC, folder)["table"]).dropna(subset="MMSE")
     both = table.merge(truth, left_on=["PTID", "VISCODE"], right_on=["person", "visit"])
-    total = 29 + both.filter(like="_term").sum(axis=1) + both["noise"]
+    total = 28.5 + both.filter(like="_term").sum(axis=1) + both["noise"]
     assert len(both) == len(truth) - 1
     assert both["MMSE"].tolist() == total.round().clip(0, 30).tolist()
+
+
+def test_the_download_joins_as_the_truth_says(folder):
+    cohort = match_cohort(CohortSpec.from_config(cohort_config(SPEC, folder)))
+    truth = pd.read_csv(folder / "truth.tsv", sep="\t").query("visit == 'bl'").set_index("person")
+    assert len(cohort.scans) == SPEC.people
+    for row in cohort.scans.itertuples():
+        assert row.outcome == truth.loc[row.person, "mmse"]
+        assert Path(row.path).parent.name == truth.loc[row.person, "image"]
+    assert {"no score", "no scan", "repeat scan"} <= set(cohort.excluded["cause"])
+
+
+@pytest.mark.parametrize("extreme", [0, 1])
+def test_the_healthiest_and_the_most_atrophied_head_register_onto_their_own_brain(tmp_path, extreme):
+    visit = someone(atrophy=extreme, thinning=extreme, ventricles=extreme, site=SITES[1])
+    prepared = {}
+    for space in ("native", "mni"):
+        scan(visit, 0, space, 0).to_filename(tmp_path / f"{space}.nii")
+        prepared[space] = prepare_scan(tmp_path / f"{space}.nii", Preprocessing(space))
+        assert prepared[space].passed
+    brain = prepared["mni"].volume > 0.3
+    assert np.corrcoef([each.volume[brain] for each in prepared.values()])[0, 1] > 0.85
 
 
 @pytest.mark.parametrize(

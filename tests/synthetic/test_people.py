@@ -65,7 +65,7 @@ def test_without_brain_effects_adjusting_for_age_and_site_leaves_nothing(visits)
     assert adjusted.var() < 0.9 * min(residual(y, age).var(), residual(y, site).var())
     brain = latents(visits)
     everything = [age, site, brain.T, brain.T**2, site * brain[2][:, None], brain[0] * brain[1]]
-    assert residual(y, *everything).var() > 0.97 * adjusted.var()
+    assert residual(y, *everything).var() > 0.98 * adjusted.var()
 
 
 @pytest.mark.parametrize("term", TERMS)
