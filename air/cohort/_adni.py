@@ -12,9 +12,9 @@ from air.cohort._ids import check_overlap, usable_scans
 from air.cohort._numbers import is_missing_or_code
 from air.cohort._paths import IMAGE_KINDS, existing_folder
 from air.cohort._records import Ledger, Match, Scan, Score, Scores, Why, grouped
-from air.cohort._scores import outcome_names, read_scores
+from air.cohort._scores import is_baseline, outcome_names, read_scores
 from air.cohort._spec import CohortSpec
-from air.cohort._table import Table, read_table
+from air.cohort._table import Table
 from air.cohort._visits import first_visits, one_scan_per_score, pair_by_day
 from air.cohort._words import count, some
 from air.errors import InputError
@@ -27,7 +27,7 @@ def match_adni(spec: CohortSpec, ledger: Ledger) -> tuple[list[Match], Scores]:
     found = _find_scans(spec, ledger)
     scans = usable_scans(found, spec.exclude, ledger)
     _check_scans(scans, ledger)
-    scores = _read_scores(spec, scans)
+    scores = _read_scores(spec, scans, ledger)
     people = {scan.person for scan in scans}
     way_out = "Check that the table and the scans are from the same study."
     check_overlap(people, {score.person for score in scores.rows}, scores.table.name, way_out)
@@ -62,10 +62,10 @@ def _find_scans(spec: CohortSpec, ledger: Ledger) -> list[Scan]:
 
 def _collection(spec: CohortSpec, root: Path, found: Sequence[Found], ledger: Ledger) -> Collection | None:
     if spec.collection:
-        return read_collection(spec.collection, spec.date_order)
+        return read_collection(spec.collection, spec.date_order, ledger)
     if any(entry.day is None for entry in found) and (path := find_collection(root)):
         ledger.notes.append(f"Scans with no date in their path were dated from {path.name}.")
-        return read_collection(path, spec.date_order)
+        return read_collection(path, spec.date_order, ledger)
     return None
 
 
@@ -78,7 +78,8 @@ def _check_scans(scans: Sequence[Scan], ledger: Ledger) -> None:
     if all(scan.day is None for scan in scans):
         raise InputError(
             f"No scan has a date: the long number in {Path(scans[0].path).name} is not one. "
-            "Set cohort.collection to the CSV of this image collection, from the IDA."
+            "Set cohort.collection to the CSV of this image collection, from the IDA. "
+            "If the table lists the scans by name, use layout files."
         )
     converted = {scan.id for scan in scans}
     if waiting := [scan.path for scan, _ in dicom if scan.id.partition("_copy")[0] not in converted]:
@@ -90,8 +91,8 @@ def _check_scans(scans: Sequence[Scan], ledger: Ledger) -> None:
         ledger.notes.append(f"Scans with no description were taken to be T1: {some(unknown)}.")
 
 
-def _read_scores(spec: CohortSpec, scans: Sequence[Scan]) -> Scores:
-    table = read_table(str(spec.table), [spec.id_column] if spec.id_column else _ID_COLUMNS, spec.sheet)
+def _read_scores(spec: CohortSpec, scans: Sequence[Scan], ledger: Ledger) -> Scores:
+    table = ledger.read(str(spec.table), [spec.id_column] if spec.id_column else _ID_COLUMNS, spec.sheet)
     if table.find("Image Data ID") and not table.find(*outcome_names(spec.outcome)):
         raise InputError(
             f"{table.name} is the collection CSV, which has no scores. Set cohort.collection "
@@ -103,6 +104,12 @@ def _read_scores(spec: CohortSpec, scans: Sequence[Scan]) -> Scores:
         score.person, score.day = person, day
         if score.id and not (parse_ptid(score.id) or whole_number(score.id)):
             score.problem = Why("no id", f"{score.place} has '{score.id}', which is not a PTID or an RID.")
+    if is_baseline(scores.outcome) and (column := table.find("EXAMDATE_bl")):
+        for score, baseline in zip(scores.rows, read_days(table, column, spec.date_order), strict=True):
+            if score.day != baseline and not score.problem:
+                score.problem = Why(
+                    "later visit", f"{score.place} only repeats the baseline's {scores.outcome}."
+                )
     return scores
 
 

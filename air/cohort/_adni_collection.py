@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from air.cohort._dates import read_days
 from air.cohort._numbers import read_numbers
 from air.cohort._paths import list_folder
 from air.cohort._people import PTID
-from air.cohort._table import Table, read_table
+from air.cohort._records import Ledger
+from air.cohort._table import Table
 from air.errors import InputError
 
 _IMAGE_COLUMNS = ("Image Data ID", "image_id", "ImageUID")
@@ -39,16 +42,24 @@ class Collection:
     images: dict[str, Listed]  # by image ID, without its I
 
 
+@cache
 def parse_ptid(text: str) -> str:
     """The PTID within a text, or nothing."""
     found = _PTID.search(text)
     return found[0].upper() if found else ""
 
 
+@cache
 def whole_number(cell: str) -> str:
-    """The digits of an image ID or RID, which may have an I before it or .0 after it; or nothing."""
-    found = re.fullmatch(r"[Ii]?0*(\d+)(?:[.,]0+)?", cell)
-    return found[1] if found else ""
+    """The digits of an image ID or RID, even as I9001, 9001.0, 9,001 or 9.001E+03; or nothing."""
+    text = unicodedata.normalize("NFKC", cell).lstrip("Ii")
+    if re.fullmatch(r"[1-9]\d{0,2}([,. ]\d{3})+", text):
+        # 9.000 could as well be 9.
+        return "" if re.fullmatch(r"\d+[.,]000", text) else re.sub(r"\D", "", text)
+    if found := re.fullmatch(r"0*(\d+)(?:[.,]0+)?", text):
+        return found[1]
+    found = re.fullmatch(r"(\d)\.(\d+)[Ee]\+?(\d\d?)", text)  # only if it has lost no digit
+    return found[1] + found[2] if found and len(found[2]) == int(found[3]) else ""
 
 
 def find_collection(root: Path) -> Path | None:
@@ -62,8 +73,8 @@ def find_collection(root: Path) -> Path | None:
     return lists[0] if len(lists) == 1 else None
 
 
-def read_collection(path: str | Path, date_order: str) -> Collection:
-    table = read_table(path, _IMAGE_COLUMNS)
+def read_collection(path: str | Path, date_order: str, ledger: Ledger) -> Collection:
+    table = ledger.read(path, _IMAGE_COLUMNS)
     image, person, date = (
         _column(table, names) for names in (_IMAGE_COLUMNS, _PERSON_COLUMNS, _DATE_COLUMNS)
     )
@@ -72,6 +83,8 @@ def read_collection(path: str | Path, date_order: str) -> Collection:
         days = read_days(table, date, "auto", usual="month_first")
     else:
         days = read_days(table, date, date_order)
+    if not table.rows:
+        raise InputError(f"{table.name} has a header but no rows. Download the collection CSV again.")
     descriptions, modalities = _optional(table, *_DESCRIPTION_COLUMNS), _optional(table, "Modality")
     series, teslas = _optional(table, "SeriesID"), _field_strengths(table)
     images: dict[str, Listed] = {}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -127,7 +128,7 @@ def _scan_id(found: Found, person: str, image: str, day: int | None) -> str:
 
 def _problem(found: Found, listed: Listed, description: str) -> Why | None:
     modality = listed.modality or found.modality
-    if modality and modality.upper() not in ("MR", "MRI"):
+    if modality and _words(modality) not in ("mr", "mri"):
         return Why("not a T1", f"Its modality is {modality}.")
     if description and not _is_t1(description):
         return Why("not a T1", f"Its description, {description}, is not that of a T1-weighted head.")
@@ -147,7 +148,7 @@ def _problem(found: Found, listed: Listed, description: str) -> Why | None:
 
 def _words(description: str) -> str:
     """The same text for ``MPR; ; N3; Scaled`` and for its folder, ``MPR____N3__Scaled``."""
-    return " ".join(re.findall(r"[a-z\d]+", description.lower()))
+    return " ".join(re.findall(r"[a-z\d]+", unicodedata.normalize("NFKC", description).lower()))
 
 
 @cache

@@ -26,7 +26,7 @@ from air.cohort._numbers import is_missing, read_numbers
 from air.cohort._paths import existing_folder
 from air.cohort._people import assign_people, person_in
 from air.cohort._records import Ledger, Match, Scan, Score, Scores, grouped
-from air.cohort._scores import read_scores
+from air.cohort._scores import is_baseline, read_scores
 from air.cohort._spec import CohortSpec
 from air.cohort._table import Table
 from air.cohort._visits import choose, first_visits, one_scan_per_score, pair_by_day
@@ -38,13 +38,13 @@ def match_bids(spec: CohortSpec, ledger: Ledger) -> tuple[list[Match], Scores]:
     images = existing_folder(spec.images, "cohort.images")
     found = find_scans(images, spec, ledger)
     scans = usable_scans(found, spec.exclude, ledger)
-    dataset = open_dataset(images, spec)
+    dataset = open_dataset(images, spec, ledger)
     table = score_table(dataset, spec, ledger)
-    link_rows(found, dataset)
+    link_rows(found, dataset, table, ledger)
     date_from_sessions(found, dataset.sessions, spec.date_order)
     for own in grouped(found, lambda scan: scan.person).values():
         if len({scan.session for scan in own}) > 1:  # their order matters
-            date_from_scans_files(own, dataset.root, spec.date_order)
+            date_from_scans_files(own, dataset.root, spec.date_order, ledger)
     scores = _read_scores(table, spec, scans, found, ledger)
 
     matches = _pair(scans, found, scores, dataset, spec, ledger)
@@ -111,10 +111,10 @@ def _pair(
         if loose := [match.scan.id for match in matches if match.score.session and not match.scan.session]:
             ledger.notes.append(f"Scans of no session were given their subject's only score: {some(loose)}.")
         return matches
-    if _count_days(scans, scores) or _set_dates(scans, scores, dataset, spec):
+    if _count_days(scans, scores) or _set_dates(scans, scores, dataset, spec, ledger):
         matches = pair_by_day(scans, scores.rows, scores.outcome, spec.max_gap_days, ledger)
         return one_scan_per_score(matches, PREFERENCES, ledger)
-    if re.search(r"(?i)[_.](bl|baseline)$", scores.outcome):
+    if is_baseline(scores.outcome):
         scans = _baseline_only(scans, found, scores.outcome, ledger)
     matches = _by_label(scans, scores, ledger, by_session=False)
     if several := sum(len(group) > 1 for group in grouped(matches, lambda match: match.score).values()):
@@ -156,11 +156,13 @@ def _count_days(scans: Sequence[Scan], scores: Scores) -> bool:
     return True
 
 
-def _set_dates(scans: Sequence[Scan], scores: Scores, dataset: Dataset, spec: CohortSpec) -> bool:
+def _set_dates(
+    scans: Sequence[Scan], scores: Scores, dataset: Dataset, spec: CohortSpec, ledger: Ledger
+) -> bool:
     """Date the scores, if both they and the scans have dates."""
     if not (column := scores.table.find(*DATE_COLUMNS)):
         return False
-    date_from_scans_files(scans, dataset.root, spec.date_order)
+    date_from_scans_files(scans, dataset.root, spec.date_order, ledger)
     if all(scan.day is None for scan in scans):
         people = grouped((score for score in scores.rows if not score.problem), lambda score: score.person)
         if any(len(people.get(scan.person, ())) > 1 for scan in scans):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 from air.cohort._paths import images_among, list_folder, mark_copies, stem, walk
@@ -146,6 +147,7 @@ def _why_none(root: Path, suffix: str, files: Mapping[str, Entities]) -> str:
     )
 
 
+@cache
 def session_key(label: str) -> str:
     """A session's label without ``ses-``. Clinica's M00 and M000 are the same month."""
     label = label.removeprefix("ses-")
@@ -158,6 +160,7 @@ def session_order(scans: Sequence[Scan]) -> dict[Scan, tuple[object, ...]]:
     return {scan: (0 if scan.person in undated else scan.day, _label_order(scan.session)) for scan in scans}
 
 
+@cache
 def _label_order(label: str) -> tuple[object, ...]:
     opening = re.fullmatch(r"sc|screen.*|bl|base.*|pre.*|test|init.*|first", label.lower())
     pieces = re.split(r"(\d+)", label.lower())

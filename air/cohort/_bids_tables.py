@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
+from os.path import lexists
 from pathlib import Path
 
 from air.cohort._adni_collection import parse_ptid
@@ -15,7 +17,7 @@ from air.cohort._paths import existing_folder, list_folder, stem
 from air.cohort._records import Ledger, Scan, grouped
 from air.cohort._scores import outcome_names
 from air.cohort._spec import CohortSpec
-from air.cohort._table import Table, read_table, stack
+from air.cohort._table import Table, stack
 from air.cohort._words import some
 from air.errors import InputError
 
@@ -32,20 +34,16 @@ class Dataset:
     sessions: Table | None  # every sub-*_sessions.tsv in one, with a participant_id
 
 
-def open_dataset(images: Path, spec: CohortSpec) -> Dataset:
+def open_dataset(images: Path, spec: CohortSpec, ledger: Ledger) -> Dataset:
     root = existing_folder(spec.bids_root, "cohort.bids_root") if spec.bids_root else _raw_root(images)
     folders, names = list_folder(str(root))
-    participants = read_table(root / "participants.tsv", ID_COLUMNS) if "participants.tsv" in names else None
+    participants = ledger.read(root / "participants.tsv", ID_COLUMNS) if "participants.tsv" in names else None
     sessions = []
     for subject in folders:
-        path = Path(subject.path, f"{subject.name}_sessions.tsv")
-        if subject.name.startswith("sub-") and _is_listed(path):
-            sessions.append(_read_sessions(path, subject.name))
+        path = f"{subject.path}/{subject.name}_sessions.tsv"
+        if subject.name.startswith("sub-") and lexists(path):
+            sessions.append(_read_sessions(path, subject.name, ledger))
     return Dataset(root, participants, stack("the sub-*_sessions.tsv files", sessions) if sessions else None)
-
-
-def _is_listed(path: Path) -> bool:
-    return path.exists() or path.is_symlink()
 
 
 def _raw_root(images: Path) -> Path:
@@ -53,13 +51,13 @@ def _raw_root(images: Path) -> Path:
     absolute = images.absolute()
     for folder in (absolute, *absolute.parents[:2]):
         marks = (folder.parent / name for name in ("dataset_description.json", "participants.tsv"))
-        if folder.name == "derivatives" and any(map(_is_listed, marks)):
+        if folder.name == "derivatives" and any(map(lexists, marks)):
             return folder.parent
     return images
 
 
-def _read_sessions(path: Path, subject: str) -> Table:
-    table = read_table(path, SESSION_COLUMNS)
+def _read_sessions(path: str, subject: str, ledger: Ledger) -> Table:
+    table = ledger.read(path, SESSION_COLUMNS)
     if not (column := table.find(_OWNER)):
         rows = [[subject, *row] for row in table.rows]
         return Table(table.name, [_OWNER, *table.header], rows, table.places, table.delimiter, table.notes)
@@ -71,6 +69,7 @@ def _read_sessions(path: Path, subject: str) -> Table:
     return table
 
 
+@cache
 def subject_of(cell: str) -> str:
     """The sub-<label> that a table's id stands for. Clinica names ADNI's 002_S_0295 sub-ADNI002S0295."""
     if cell and parse_ptid(cell) == cell:
@@ -81,10 +80,10 @@ def subject_of(cell: str) -> str:
 def score_table(dataset: Dataset, spec: CohortSpec, ledger: Ledger) -> Table:
     """The table that the user named, or else the most specific of the dataset's that has the outcome."""
     if spec.table:
-        return read_table(spec.table, [spec.id_column] if spec.id_column else ID_COLUMNS, spec.sheet)
+        return ledger.read(spec.table, [spec.id_column] if spec.id_column else ID_COLUMNS, spec.sheet)
     folder = dataset.root / "phenotype"
     files = [name for name in list_folder(str(folder))[1] if name.endswith(".tsv")] if folder.is_dir() else []
-    phenotypes = [read_table(folder / name, ID_COLUMNS) for name in files]
+    phenotypes = [ledger.read(folder / name, ID_COLUMNS) for name in files]
     tables = [table for table in (dataset.sessions, *phenotypes, dataset.participants) if table]
     holders = [table for table in tables if _has_outcome(table, spec.outcome)]
     if not holders:
@@ -115,7 +114,7 @@ def _no_scores(root: Path, tables: Sequence[Table], outcome: str) -> str:
     )
 
 
-def link_rows(scans: Sequence[Scan], dataset: Dataset) -> None:
+def link_rows(scans: Sequence[Scan], dataset: Dataset, scores: Table, ledger: Ledger) -> None:
     """Point each scan to its rows in the sessions files and participants.tsv, which describe it."""
     for table in filter(None, (dataset.sessions, dataset.participants)):
         if not (id_column := table.find(*ID_COLUMNS)):
@@ -126,8 +125,11 @@ def link_rows(scans: Sequence[Scan], dataset: Dataset) -> None:
         rows = grouped(range(len(keys)), keys.__getitem__)
         for scan in scans:
             own = rows.get((scan.person, session_key(scan.session) if column else ""), [])
-            if len({tuple(table.rows[index]) for index in own}) == 1:  # rows that differ describe no one
+            if len({tuple(table.rows[index]) for index in own}) == 1:
                 scan.rows[table] = own[0]
+            elif own and table is not scores:
+                places = some(table.places[index] for index in own)
+                ledger.notes.append(f"Rows about {scan.person} differ, and none was used: {places}.")
 
 
 def date_from_sessions(scans: Sequence[Scan], sessions: Table | None, order: str) -> None:
@@ -139,14 +141,14 @@ def date_from_sessions(scans: Sequence[Scan], sessions: Table | None, order: str
             scan.day = days[scan.rows[sessions]]
 
 
-def date_from_scans_files(scans: Sequence[Scan], root: Path, order: str) -> None:
+def date_from_scans_files(scans: Sequence[Scan], root: Path, order: str, ledger: Ledger) -> None:
     """Date the scans that are still undated from ``*_scans.tsv``, or from a label such as ses-20070305."""
     for scan in scans:
         if scan.day is not None:
             continue
         parts = [scan.person, f"ses-{scan.session}"] if scan.session else [scan.person]
-        path = root.joinpath(*parts, "_".join([*parts, "scans.tsv"]))
-        table = read_table(path, ["filename"]) if _is_listed(path) else None
+        path = "/".join([str(root), *parts, "_".join([*parts, "scans.tsv"])])
+        table = ledger.read(path, ["filename"]) if lexists(path) else None
         if table and (names := table.find("filename")) and (column := table.find("acq_time")):
             days = dict(zip(table.cells(names), read_days(table, column, order), strict=True))
             own = [day for name, day in days.items() if stem(name).endswith(scan.id)]

@@ -22,6 +22,7 @@ class Cohort:
     outcome : the name of the outcome's column.
     outcome_range : the lowest and highest possible outcome, if known.
     notes : what was assumed or looks suspicious. They may name ids and files.
+    tables : the path of every table that was read.
     """
 
     scans: pd.DataFrame
@@ -29,6 +30,7 @@ class Cohort:
     outcome: str
     outcome_range: tuple[float, float] | None
     notes: list[str]
+    tables: list[str]
 
 
 def summarize(cohort: Cohort) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from datetime import date
+from functools import cache
 
 from air.cohort._numbers import is_missing_or_code
 from air.cohort._table import Table
@@ -40,6 +41,8 @@ def read_days(table: Table, column: str, order: str, usual: str | None = None) -
 
     proof: dict[str, str] = {}
     for cell, ways in readings.items():
+        if not ways and re.fullmatch(r"\d{5}", cell):
+            raise refuse(cell, "is not a date but a spreadsheet's count of days. Format the column as dates.")
         if not ways:
             raise refuse(cell, "is not a date. Write it as year-month-day, such as 2007-03-25.")
         if len(ways) == 1:
@@ -79,6 +82,7 @@ def ordinal(year: str, month: str | int, day: str) -> int | None:
         return None
 
 
+@cache
 def _readings(cell: str) -> dict[str, int]:
     """The date that a cell is under each order in which it is one."""
     text = _WEEKDAY.sub("", _TIME.sub("", cell)).strip()

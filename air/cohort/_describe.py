@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -23,6 +24,7 @@ _LABEL_KEYS = {"site", "siteid", "scanner", "center", "centre"}  # labels, even 
 _SEXES = {"f": "female", "female": "female", "woman": "female", "m": "male", "male": "male", "man": "male"}
 _ADNI_SEXES = {"1": "male", "2": "female"}
 _CAPPED_AGE = re.compile(r"(\d+)\+")
+_OLDEST = 130
 _DAYS_A_YEAR = 365.25
 
 
@@ -66,6 +68,12 @@ class Describer:
         table, column = source
         used = [rows[table] for rows in self.rows if table in rows]
         ages = self._gather(_AGE_COLUMNS, _ages, math.nan)
+        cells, numbers = table.cells(column), _capped_numbers(table, column)
+        if odd := [index for index in used if numbers[index] is None or (numbers[index] or 0) >= _OLDEST]:
+            self.ledger.notes.append(
+                f"{count(len(odd), 'age')} could not be read as years: "
+                f"{table.where(odd[0], column)} is '{cells[odd[0]]}'."
+            )
         if len(set(used)) < len(used):
             self.ledger.notes.append(f"{table.name} gives one {column} for several scans of a person.")
         return self._at_scan(ages) if name_key(column) == "age" else ages
@@ -129,24 +137,25 @@ class Describer:
         ):
             return labels
         is_age = key in map(name_key, _AGE_COLUMNS)
-        numbers = self._gather([name], _capped_numbers if is_age else read_numbers, math.nan)
-        words = [at for at, number in enumerate(numbers) if number is None]
-        if len(words) > sum(map(_is_known, numbers)) / 2:
+        read = _capped_numbers if is_age else read_numbers
+        # The whole column says what kind it is, so the answer does not depend on which scans matched.
+        everyone = [number for number in read(table, column) if _is_known(number)]
+        if everyone.count(None) > len(everyone) / 2:
             return labels
-        if words:
-            index = self.rows[words[0]][table]
+        numbers = self._gather([name], read, math.nan)
+        if None in numbers:
+            index = self.rows[numbers.index(None)][table]
             raise InputError(
-                f"{table.where(index, column)} is '{labels[words[0]]}', but the covariate is mostly numbers. "
-                "Write a number there, or leave the cell empty."
+                f"{table.where(index, column)} is '{table.cells(column)[index]}', but the covariate is "
+                "mostly numbers. Write a number there, or leave the cell empty."
             )
-        numbers = self._without_codes(name, numbers)
+        numbers = self._without_codes(name, numbers, {number for number in everyone if number is not None})
         return self._at_scan(numbers) if key == "age" else numbers
 
-    def _without_codes(self, name: str, numbers: list[float]) -> list[float]:
-        """Blank -1 and -4, unless the column has other negative values or is a -1/0/1 coding."""
-        values = set(filter(_is_known, numbers))
-        codes = values.intersection(MISSING_CODES)
-        if not codes or any(value < 0 for value in values - codes):
+    def _without_codes(self, name: str, numbers: list[float], values: set[float]) -> list[float]:
+        """Blank -1 and -4, unless the column's `values` hold other negatives or are a -1/0/1 coding."""
+        codes = set(numbers).intersection(MISSING_CODES)
+        if not codes or any(value < 0 for value in values.difference(MISSING_CODES)):
             return numbers
         spelled = some(f"{code:g}" for code in sorted(codes))
         if values <= {-1, 0, 1} and self.spec.layout != "adni":
@@ -174,7 +183,10 @@ def _labels(table: Table, column: str) -> list[str]:
 
 def _sexes(table: Table, column: str) -> list[str]:
     words = _SEXES | _ADNI_SEXES if name_key(column) == "ptgender" else _SEXES
-    return [words.get(label.casefold(), label) for label in _labels(table, column)]
+    return [
+        words.get(unicodedata.normalize("NFKC", label).casefold().rstrip("."), label)
+        for label in _labels(table, column)
+    ]
 
 
 def _capped_numbers(table: Table, column: str) -> list[float | None]:
@@ -186,4 +198,6 @@ def _capped_numbers(table: Table, column: str) -> list[float | None]:
 
 
 def _ages(table: Table, column: str) -> list[float]:
-    return [age if age is not None and 0 <= age < 130 else math.nan for age in _capped_numbers(table, column)]
+    return [
+        age if age is not None and 0 <= age < _OLDEST else math.nan for age in _capped_numbers(table, column)
+    ]

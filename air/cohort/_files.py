@@ -14,7 +14,7 @@ from air.cohort._people import assign_people, person_in
 from air.cohort._records import Ledger, Match, Scan, Scores, Why, grouped
 from air.cohort._scores import outcome_names, read_scores
 from air.cohort._spec import CohortSpec
-from air.cohort._table import Table, read_table
+from air.cohort._table import Table
 from air.cohort._words import count, some
 from air.errors import InputError
 
@@ -26,7 +26,7 @@ def match_files(spec: CohortSpec, ledger: Ledger) -> tuple[list[Match], Scores]:
     scans = usable_scans(found, spec.exclude, ledger)
     _check_one_file_each(scans)
     landmarks = [spec.id_column] if spec.id_column else ["id", *outcome_names(spec.outcome)]
-    table = read_table(str(spec.table), landmarks, spec.sheet)
+    table = ledger.read(str(spec.table), landmarks, spec.sheet)
     id_column = _id_column(table, spec, {scan.id for scan in found})
     scores = read_scores(table, table.cells(id_column), spec.outcome, spec.outcome_range)
     rows = grouped(scores.rows, lambda score: score.id)

@@ -11,6 +11,7 @@ import unicodedata
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -26,7 +27,7 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200c\u200d\u200e\u200f\u2060\u00ad"))
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\u00ad"))
 _SEPARATORS = re.compile(r"[\s_.\-]+")
 _EXCEL_TEXT = re.compile(r'="(.*)"|\'(\d.*)')
 
@@ -50,6 +51,7 @@ def clean(cell: str) -> str:
     return cell
 
 
+@cache
 def name_key(name: str) -> str:
     """What is left of a column's name when letter case and the style of its spaces do not count."""
     return _SEPARATORS.sub("", clean(name)).casefold()

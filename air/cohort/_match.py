@@ -43,7 +43,9 @@ def match_cohort(spec: CohortSpec) -> Cohort:
     describer = Describer(matches, scores.table, spec, ledger)
     scans = _scans(matches, scores, describer)
     notes = [note for table in describer.tables for note in table.notes] + ledger.notes
-    return Cohort(scans, excluded, scores.outcome, scores.range, list(dict.fromkeys(notes)))
+    return Cohort(
+        scans, excluded, scores.outcome, scores.range, list(dict.fromkeys(notes)), sorted(set(ledger.tables))
+    )
 
 
 def _check_columns(matches: Sequence[Match], scores: Scores, spec: CohortSpec) -> None:

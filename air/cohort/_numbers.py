@@ -26,6 +26,7 @@ _MISSING = {
     "unknown",
 }
 _MISSING |= {".", "-", "--", "?", "\N{EN DASH}", "\N{EM DASH}"}
+_ASCII = {0x2212: "-"} | {wide: chr(wide - 0xFEE0) for wide in range(0xFF0B, 0xFF1A)}  # minus; full width
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _SPACED = re.compile(r"[+-]?\d{1,3}([ '\u2019\u202f\u2009]\d{3})+([.,]\d+)?")
 _GROUPED = {
@@ -62,7 +63,7 @@ def _any(ways: dict[str, float]) -> float | None:
 
 def _readings(cell: str) -> dict[str, float]:
     """The value of a cell under each decimal mark with which it is a number."""
-    cell = cell.replace("\N{MINUS SIGN}", "-")
+    cell = cell.translate(_ASCII)
     if _SPACED.fullmatch(cell):
         cell = re.sub(r"[^-+.,\d]", "", cell)
     ways = {}

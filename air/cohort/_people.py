@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from air.cohort._numbers import is_missing, is_missing_or_code
-from air.cohort._records import Ledger, Match, Scan
+from air.cohort._records import Ledger, Match, Scan, grouped
 from air.cohort._spec import CohortSpec
 from air.cohort._table import Table
 from air.errors import InputError
@@ -46,6 +46,12 @@ def assign_people(matches: Sequence[Match], table: Table, spec: CohortSpec, ledg
         column = table.require(spec.person_column, "cohort.person_column")
         for match in matches:
             match.scan.person = _person_from_table(match, table, column)
+        spellings = grouped(sorted({match.scan.person for match in matches}), str.casefold)
+        if clash := next((names for names in spellings.values() if len(names) > 1), None):
+            raise InputError(
+                f"{table.name}, column {column} has both '{clash[0]}' and '{clash[1]}'. If they are one "
+                "person, spell them alike. If not, make them differ in more than letter case."
+            )
     elif spec.person_pattern:
         for match in matches:
             match.scan.person = person_in(match.scan.person, spec.person_pattern)

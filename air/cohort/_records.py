@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from air.cohort._table import Table
+from air.cohort._table import Table, read_table
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
@@ -65,12 +66,18 @@ class Match:
 
 
 class Ledger:
-    """What was left out and why, and what the user should know was assumed."""
+    """What was read, what was left out and why, and what the user should know was assumed."""
 
     def __init__(self) -> None:
         self.scans: list[tuple[Scan, Why]] = []
         self.scores: dict[Score, Why] = {}
         self.notes: list[str] = []
+        self.tables: list[str] = []
+
+    def read(self, path: str | Path, landmarks: Sequence[str], sheet: str | None = None) -> Table:
+        table = read_table(path, landmarks, sheet)
+        self.tables.append(str(Path(path).expanduser()))
+        return table
 
     def drop(self, scan: Scan, cause: str, reason: str) -> None:
         self.scans.append((scan, Why(cause, reason)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 
 from air.cohort._grids import name_key
@@ -22,6 +23,11 @@ OutcomeRange = str | Sequence[float] | None
 
 def outcome_names(outcome: str) -> tuple[str, ...]:
     return MMSE_COLUMNS if outcome == "auto" else (outcome,)
+
+
+def is_baseline(column: str) -> bool:
+    """Whether a column such as MMSE_bl holds the first visit's value, whichever row it is in."""
+    return bool(re.search(r"[_. ](bl|baseline)$", column, re.IGNORECASE))
 
 
 def read_scores(table: Table, ids: Sequence[str], outcome: str, outcome_range: OutcomeRange) -> Scores:

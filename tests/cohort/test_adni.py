@@ -75,6 +75,13 @@ def test_all_visits_keep_one_person_and_the_age_at_each_scan():
     assert list(adni(r_export, visits="all", outcome="AGE").scans["outcome"]) == [70, 71]
 
 
+def test_a_baseline_column_is_not_given_to_a_later_scan():
+    adni_scan(P, "2008-03-09", 1)
+    adni_scan(Q, "2009-01-11", 2)
+    cohort = adni(ADNIMERGE, outcome="MMSE_bl")
+    assert (outcomes(cohort), causes(cohort)) == ({f"{Q}_I2": 30}, {f"{P}_I1": "no score near in time"})
+
+
 def test_the_mmse_table_is_joined_by_rid_and_visdate():
     """ID numbers the records, MMDATE is a test item, USERDATE is data entry, and an RID can exceed 9999."""
     adni_scan("997_S_10042", "2024-01-20", 1, "Accelerated_Sagittal_MPRAGE__MSV21_")
@@ -90,6 +97,14 @@ def test_the_mmse_table_is_joined_by_rid_and_visdate():
     assert outcomes(cohort) == {"997_S_10042_I1": 25, f"{Q}_I2": 29}
     assert list(cohort.scans["visit"]) == ["sc", "sc"]
     assert causes(cohort, "score") == {4: "missing score", 5: "no date", 6: "no scan"}
+
+
+@pytest.mark.parametrize("rid", ["09001", "9001.0", '"9,001"', "9.001", "9.001E+03"])
+def test_an_rid_that_a_spreadsheet_reformatted(rid):
+    adni_scan(P, "2007-03-05", 1)
+    adni_scan("999_S_9000", "2007-03-05", 2)
+    cohort = adni(f"RID,EXAMDATE,MMSE\n{rid},2007-03-05,28\n9.00E+03,2007-03-05,20\n")
+    assert (outcomes(cohort), causes(cohort, "score")) == ({f"{P}_I1": 28}, {3: "no id"})
 
 
 def test_the_date_is_the_folder_and_not_the_stamp_in_the_name():
@@ -243,6 +258,7 @@ def test_a_collection_that_lies_among_the_scans_is_found():
     cohort = adni(ONE_SCORE)
     assert chosen(cohort) == [2]
     assert noted(cohort, "mine_3_05_2025.csv")
+    assert cohort.tables == ["ADNI/mine_3_05_2025.csv", "ADNIMERGE.csv"]
 
 
 @pytest.mark.parametrize(

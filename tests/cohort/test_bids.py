@@ -64,6 +64,15 @@ def test_a_sessions_file_about_someone_else_is_refused():
         bids()
 
 
+def test_rows_that_contradict_each_other_describe_no_one():
+    t1("sub-01_T1w")
+    tsv("bids/phenotype/mmse.tsv", "participant_id MMSE", "sub-01 21")
+    tsv("bids/participants.tsv", "participant_id sex", "sub-01 F", "sub-01 M")
+    cohort = bids()
+    assert "sex" not in cohort.scans
+    assert noted(cohort, "participants.tsv, row 2, participants.tsv, row 3")
+
+
 def test_phenotype_comes_before_participants_and_must_be_unique():
     two_sessions()
     participants("sub-01 30")

@@ -53,6 +53,16 @@ def test_a_code_taken_as_missing_is_pointed_out():
     )
 
 
+def test_an_age_that_cannot_be_read_is_pointed_out():
+    assert noted(with_column("age", [70, "about 70", 840, 71]), "2 ages could not be read as years")
+
+
+def test_the_whole_column_decides_what_a_covariate_is():
+    table = write("new.csv", "scan,z,hand\na,-1,\nb,-0.5,left\n")
+    new = read_table_by_id(table, ["a"], covariates=["z", "hand"])
+    assert new.loc[0, ["covariate_z", "covariate_hand"]].tolist() == [-1, ""]
+
+
 def test_the_site_column_is_text_even_as_a_covariate():
     scans = with_column("clinic", [1, 2, 1, 2], covariates=["clinic"], site_column="Clinic").scans
     assert list(scans["site"]) == list(scans["covariate_clinic"]) == ["1", "2", "1", "2"]

@@ -169,6 +169,8 @@ def test_person_column_as_in_oasis_2():
     assert column(files(table, **settings), "person") == {"a": "P", "b": "P"}
     with refused("scan a is given to two people", "row 2", "row 4"):
         files(table + "Q,a,Demented,M,87,27\n", **settings)
+    with refused("both 'P' and 'p'"):
+        files(table.replace("P,b", "p,b"), **settings)
     with refused("row 2, column Subject ID names no person"):
         files(table.replace("P,a", ",a"), **settings)
 

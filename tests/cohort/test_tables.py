@@ -50,6 +50,7 @@ FORMS = {
     "quotes and spaces": CLEAN.replace("007,28", '"007" , "28"'),
     "letter case of names": CLEAN.replace("ID,MMSE,Age", "id,Mmse,AGE"),
     "zeros protected by a formula": CLEAN.replace("007", '="007"'),
+    "full-width digits": CLEAN.replace("71.5", "\uff17\uff11\uff0e\uff15"),
     "header repeated": CLEAN.replace("NA,", "ID,MMSE,Age\nNA,"),
     "xlsx": workbook(Scores=ROWS),
     "xlsx with a title and a cover sheet": workbook(Cover=[["Read me"]], Scores=[["Clinic"], [], *ROWS]),
