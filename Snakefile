@@ -12,6 +12,17 @@ include: "workflow/rules/imaging.smk"
 include: "workflow/rules/evaluation.smk"
 include: "workflow/rules/maps.smk"
 include: "workflow/rules/report.smk"
+include: "workflow/rules/paper.smk"
+
+
+# These take seconds, so a cluster runs them where Snakemake itself runs.
+localrules:
+    match,
+    cohort,
+    folds,
+    permutations,
+    pseudonyms,
+    provenance,
 
 
 rule all:

@@ -72,7 +72,7 @@ class LinearRival(Rival):
 
 
 def regress(Z: Array, target: Array) -> tuple[Array, Array]:
-    """Return the intercept and coefficients of least squares on Z, whose columns may be collinear or constant."""
+    """Return the intercept and slopes of least squares on Z, whose columns may be collinear or constant."""
     mean = Z.mean(axis=0)
     spread = np.where(np.ptp(Z, axis=0) > 0, Z.std(axis=0), np.inf)
     level = target.mean(axis=0, dtype=np.float64)

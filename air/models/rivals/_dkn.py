@@ -14,16 +14,17 @@ from air.models.rivals._tuning import InnerFolds, MatrixRival, Problem, best_alo
 
 Shapes = tuple[tuple[int, int], ...]
 
-_RANKS = (1, 2, 3, 4, 6, 8, 12, 16)
+_RANKS = (1, 2, 3, 4, 6, 10, 16)
 _RIDGES = (1e3, 300, 100, 30, 10, 3, 1, 0.3, 0.1, 0.03, 0.01, 1e-3, 0)
 
 
 class DKN(MatrixRival):
-    """Minimise ``1/n sum_i (y_i - b - <X_i, C>)^2 + lambda |C|^2`` over ``C = sum_r B_L^r kron ... kron B_1^r``.
+    """Minimise ``1/n sum_i (y_i - b - <X_i, C>)^2 + lambda |C|^2`` over sums of Kronecker products.
 
-    The number of terms, the penalty (which may be zero) and the depth are chosen on `cv` inner folds, drawn
-    with `random_state`. The depth is either the greatest that the image allows, or two. A side with a prime
-    factor above 7 is padded with zeros to the next size that has none.
+    ``C = sum_r B_L^r kron ... kron B_1^r``. The number of terms, the penalty (which may be zero) and the
+    depth L are chosen on `cv` inner folds, drawn with `random_state`. The depth is either the greatest that
+    the image allows, or two. A side with a prime factor above 7 is padded with zeros to the next size that
+    has none.
 
     Attributes
     ----------
@@ -57,11 +58,15 @@ class KroneckerProblem:
         self._X = np.zeros((order.size, m), dtype=problem.X.dtype)
         self._X[self._place] = problem.X.transpose(1, 2, 0)
         self._y = problem.y
+        self._latest: dict[int, list[Array]] = {}
         self.max_rank = min(self._sizes[0], self._sizes[-1]) if depth > 1 else 1
 
     def solve(self, rank: int, ridge: float, tol: float, max_sweeps: int) -> Array:
-        """Return C by alternating least squares, stopping when the root objective moves by the share `tol`."""
-        outers = self._spectral_start(rank)
+        """Return C. Levels are refitted in turn until the root objective moves by the share `tol` or less.
+
+        The first fit of each rank has the spectral start. Later ones go on from the one before.
+        """
+        outers = self._latest.get(rank) or self._spectral_start(rank)
         previous = np.inf
         for _ in range(max_sweeps):
             inner, factors = np.ones((rank, 1)), []
@@ -72,6 +77,7 @@ class KroneckerProblem:
             if abs(previous - np.sqrt(objective)) <= tol * np.sqrt(objective):
                 break
             previous, outers = np.sqrt(objective), _outer_products(factors)
+        self._latest[rank] = outers
         return inner.sum(axis=0)[self._place]
 
     def _spectral_start(self, rank: int) -> list[Array]:

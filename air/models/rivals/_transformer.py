@@ -11,17 +11,18 @@ from torch import nn
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from air.models._folds import pooled_mse
-from air.models.rivals._base import Array, regress, residuals
+from air.models.rivals._base import Array, regress
 from air.models.rivals._tuning import best_along
 
-_WIDTH = 32
+_WIDTH = 24
 _HEADS = 2
 _LAYERS = 2
 _BATCH = 32
-_LEARNING_RATE = 2e-3
+_MIN_BATCHES = 8
+_LEARNING_RATE = 6e-3
 _DECAY = 0.1
 _MAX_EPOCHS = 60
-_PATIENCE = 4
+_PATIENCE = 2
 
 
 class _Network(nn.Module):
@@ -46,13 +47,13 @@ def train(
     tokens: Array, y: Array, groups: NDArray | None, Z: Array, held: NDArray[np.bool_], seed: int
 ) -> tuple[Array, int]:
     """Train on the rows outside `held`. Return the weights that did best on `held`, and their epoch."""
-    network = _build(tokens, seed)
     held_groups = None if groups is None else groups[held]
 
     def scored() -> Iterator[tuple[float, tuple[Array, int]]]:
-        for epoch, (intercept, coef) in enumerate(_epochs(network, tokens[~held], y[~held], Z[~held], seed)):
-            predicted = intercept + Z[held] @ coef + _apply(network, tokens[held])
-            weights = parameters_to_vector(network.parameters()).detach().numpy()
+        for epoch, (weights, intercept, coef) in enumerate(
+            _epochs(tokens[~held], y[~held], Z[~held], seed), 1
+        ):
+            predicted = intercept + Z[held] @ coef + predict(weights[None], tokens[held])
             yield float(pooled_mse(y[held], predicted, held_groups)), (weights, epoch)
 
     return best_along(scored(), _PATIENCE)[1]
@@ -73,22 +74,29 @@ def gradient(weights: Array, tokens: Array) -> Array:
     return total.numpy() / len(weights)
 
 
-def _epochs(network: _Network, tokens: Array, y: Array, Z: Array, seed: int) -> Iterator[tuple[Array, Array]]:
-    """Train `network` in place, and yield the unpenalised terms at the start and after each epoch."""
-    optimizer = torch.optim.AdamW(network.parameters(), lr=_LEARNING_RATE, weight_decay=_DECAY)
+def _epochs(tokens: Array, y: Array, Z: Array, seed: int) -> Iterator[tuple[Array, Array, Array]]:
+    """Yield the weights, intercept and covariate slopes of each epoch.
+
+    The weights are the mean over the epoch's steps. That cancels most of their noise, which allows a high
+    learning rate and gives early stopping a smooth curve.
+    """
+    network = _build(tokens, seed)
+    optimizer = torch.optim.AdamW(network.parameters(), lr=_LEARNING_RATE, weight_decay=_DECAY, fused=True)
     rng = np.random.default_rng(seed)
+    n_batches = max(len(y) // _BATCH, min(len(y), _MIN_BATCHES))
     output = np.zeros(len(y))
-    yield regress(Z, y)
     for _ in range(_MAX_EPOCHS):
         intercept, coef = regress(Z, y - output)
         target = torch.tensor(y - intercept - Z @ coef, dtype=torch.float32)
-        for rows in np.array_split(rng.permutation(len(y)), -(-len(y) // _BATCH)):
+        total = torch.zeros_like(parameters_to_vector(network.parameters()))
+        for rows in np.array_split(rng.permutation(len(y)), n_batches):
             predicted = network(torch.from_numpy(tokens[rows]))
             optimizer.zero_grad()
             nn.functional.mse_loss(predicted, target[rows]).backward()
             optimizer.step()
             output[rows] = predicted.detach().numpy()
-        yield intercept, coef
+            total += parameters_to_vector(network.parameters()).detach()
+        yield total.numpy() / n_batches, intercept, coef
 
 
 def _build(tokens: Array, seed: int = 0) -> _Network:

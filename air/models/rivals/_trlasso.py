@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
 import numpy as np
-from scipy.linalg import solve
+from scipy.linalg import cho_factor, cho_solve
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import lasso_path
 
 from air.models.rivals._base import Array
 from air.models.rivals._tuning import InnerFolds, MatrixRival, Problem, best_along, descend
 
-_RANKS = (1, 2, 3, 5, 7, 10, 14)
+_RANKS = (1, 2, 3, 5, 7, 10)
+_RIDGES = 10.0 ** np.arange(3, -4, -1)
 _PATH = 0.5 ** np.arange(16)
 _RANDOM_STARTS = 5
 
@@ -24,8 +25,8 @@ _RANDOM_STARTS = 5
 class TRLasso(MatrixRival):
     """Minimise ``1/(2n) sum_i (y_i - b - <X_i, U V'>)^2 + lambda (|U|_1 + |V|_1)`` over U and V of R columns.
 
-    R and the penalty are chosen on `cv` inner folds. The problem is not convex: the final fit keeps the
-    better of a start from ridge regression and the best of five random ones, drawn with `random_state`.
+    R and the penalty are chosen on `cv` inner folds. The problem is not convex: the final fit continues
+    the best of six short ones, one started from ridge regression and five at random with `random_state`.
 
     Attributes
     ----------
@@ -38,15 +39,15 @@ class TRLasso(MatrixRival):
     def _tune_and_solve(self, folds: InnerFolds, whole: Problem) -> Array:
         # A lone pixel with covariance g survives penalties up to about g^1.5 / 4.
         penalties = _PATH * np.abs(whole.adjoint(whole.y)).max() ** 1.5
-        _, (self.rank_, self.lambda_) = best_along(_search(folds, penalties), patience=2)
+        ridge, ridge_fits = _tune_ridge(folds)
+        _, (self.rank_, self.lambda_) = best_along(_search(folds, ridge_fits, penalties), patience=2)
         rng = np.random.default_rng(self.random_state)
-        trials = [
-            relax(whole, rng.uniform(-1, 1, (whole.X.shape[2], self.rank_)), self.lambda_, tol=1e-2)
-            for _ in range(_RANDOM_STARTS)
+        starts = [
+            _leading_factor(_ridge_solver(whole)(ridge), self.rank_),
+            *rng.uniform(-1, 1, (_RANDOM_STARTS, whole.X.shape[2], self.rank_)),
         ]
-        starts = [_leading_factor(_ridge(whole), self.rank_), min(trials, key=lambda fit: fit.objective).V]
-        fits = [relax(whole, V, self.lambda_, tol=1e-4) for V in starts]
-        return min(fits, key=lambda fit: fit.objective).C
+        trials = [relax(whole, V, self.lambda_, tol=1e-3, max_sweeps=4) for V in starts]
+        return relax(whole, min(trials, key=lambda fit: fit.objective).V, self.lambda_, tol=1e-4).C
 
 
 @dataclass(frozen=True)
@@ -94,13 +95,14 @@ def design_for_v(X: Array, U: Array) -> Array:
     return (X.mT @ U.astype(X.dtype)).reshape(len(X), -1).astype(np.float64)
 
 
-def _search(folds: InnerFolds, penalties: Array) -> Iterator[tuple[float, tuple[int, float]]]:
+def _search(
+    folds: InnerFolds, ridges: list[Array], penalties: Array
+) -> Iterator[tuple[float, tuple[int, float]]]:
     """Yield the best error and setting of each rank, looking first at the penalty that suited the last."""
-    ridges = [_ridge(problem) for problem in folds.problems]
 
     def error(rank: int, index: int) -> float:
         starts = zip(folds.problems, (_leading_factor(ridge, rank) for ridge in ridges), strict=True)
-        return folds.error([relax(problem, V, penalties[index], tol=1e-3).C for problem, V in starts])
+        return folds.error([relax(problem, V, penalties[index], tol=2e-3).C for problem, V in starts])
 
     # Strong penalties all give C = 0, and no slope to follow, so the first rank tries half the path.
     least, index = min((error(1, index), index) for index in range(0, len(penalties), 2))
@@ -138,10 +140,17 @@ def _balance(A: Array, B: Array) -> tuple[Array, Array]:
     return A[:, alive] * ratio, B[:, alive] / ratio
 
 
-def _ridge(problem: Problem) -> Array:
-    """Return the ridge fit whose penalty is a pixel's variance."""
-    rows = problem.X.reshape(len(problem.X), -1)
-    return problem.adjoint(solve(rows @ rows.T + np.eye(len(rows)), problem.y, assume_a="pos"))
+def _tune_ridge(folds: InnerFolds) -> tuple[float, list[Array]]:
+    """Return the best strength of ridge regression, and its C in each fold."""
+    solvers = [_ridge_solver(problem) for problem in folds.problems]
+    fits = ((ridge, [solver(ridge) for solver in solvers]) for ridge in _RIDGES)
+    return best_along(((folds.error(coefs), (ridge, coefs)) for ridge, coefs in fits), patience=2)[1]
+
+
+def _ridge_solver(problem: Problem) -> Callable[[float], Array]:
+    rows = problem.X.reshape(len(problem.X), -1).astype(np.float64)
+    kernel = rows @ rows.T
+    return lambda ridge: problem.adjoint(cho_solve(cho_factor(kernel + ridge * np.eye(len(rows))), problem.y))
 
 
 def _leading_factor(C: Array, rank: int) -> Array:

@@ -94,7 +94,7 @@ class MatrixRival(LinearRival):
 
 
 def best_along(path: Iterable[tuple[float, T]], patience: int) -> tuple[float, T]:
-    """Return the (error, setting) of least error, leaving the path after `patience` steps without progress."""
+    """Return the (error, setting) of least error, giving up after `patience` steps without progress."""
     steps = iter(path)
     best, stalled = next(steps), 0
     for step in steps:
@@ -108,10 +108,12 @@ def best_along(path: Iterable[tuple[float, T]], patience: int) -> tuple[float, T
 
 def descend(error: Callable[[int], float], start: int, size: int) -> tuple[float, int]:
     """Return the (error, index) of a local minimum over ``range(size)``, walking downhill from `start`."""
-    best = (error(start), start)
+    least, index = error(start), start
     for direction in (1, -1):
-        while 0 <= (index := best[1] + direction) < size and (found := error(index)) < best[0]:
-            best = (found, index)
-        if best[1] != start:
+        while 0 <= index + direction < size and (found := error(index + direction)) < least:
+            least, index, slight = found, index + direction, found > least * (1 - _PROGRESS)
+            if slight:
+                break
+        if index != start:
             break
-    return best
+    return least, index

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class ViT(Rival):
-    """The mean of `cv` small vision transformers, each trained without one inner fold and stopped early on it.
+    """The mean of `cv` small vision transformers, each stopped early on the inner fold that it left out.
 
     A network embeds each patch linearly, adds learned positions, applies two encoder layers and reads the
     outcome linearly from all tokens. Patches that never vary in training are left out, and a sample that
@@ -70,17 +70,12 @@ class ViT(Rival):
         return np.take(flat, self.pixels_, axis=1) / np.float32(self.x_scale_)
 
 
-def require_torch() -> None:
-    """Raise ImportError, with the way to install it, if torch is missing. Does not import it."""
+def _networks() -> ModuleType:
     if find_spec("torch") is None:
         raise ImportError(
-            "The model vit needs torch, which is an optional extra: install it with "
-            "`pip install 'air-mri[vit]'`, or with `uv sync --extra vit` in a checkout."
+            'ViT needs torch. Install the extra from the checkout, with `pip install ".[vit]"` or '
+            "`uv sync --extra vit`."
         )
-
-
-def _networks() -> ModuleType:
-    require_torch()
     from air.models.rivals import _transformer
 
     return _transformer

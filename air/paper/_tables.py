@@ -1,0 +1,81 @@
+"""Trials summed up over their repetitions."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from air.paper._trials import APART, LABELS, Trial
+from air.synthetic.simulation import Array
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Fits = Mapping[Trial, Mapping[str, Any]]
+
+
+def rmse_table(fits: Fits) -> pd.DataFrame:
+    """Return one row a case, DI and method, given what `run_trial` found in each trial.
+
+    The columns are ``repetitions``, the mean test ``rmse`` and its standard error ``se`` (NaN for a single
+    repetition), the mean CPU ``seconds``, and ``air_wins``: on how many of the data sets AIR did better.
+    """
+    import pandas as pd
+
+    rows = []
+    for trial, fit in fits.items():
+        air = fits.get(Trial(trial.case, trial.di, trial.repetition, "air"))
+        won = np.nan if air is None or trial.method == "air" else float(air["rmse"] < fit["rmse"])
+        rows.append(asdict(trial) | {"error": float(fit["rmse"]), "time": float(fit["seconds"]), "won": won})
+    cells = pd.DataFrame(rows).groupby(["case", "di", "method"], sort=False)
+    table = cells.agg(
+        repetitions=("error", "size"), rmse=("error", "mean"), se=("error", "sem"), seconds=("time", "mean")
+    )
+    return table.assign(air_wins=cells["won"].sum(min_count=1).astype("Int64")).reset_index()
+
+
+def markdown_table(table: pd.DataFrame) -> str:
+    """Lay out a result of `rmse_table`, with the lowest error of the paper's methods in bold."""
+    cells = table.groupby(["case", "di"])
+    heading = [f"Case {case}, DI {di:g}" for (case, di), _ in cells]
+
+    def entry(cell: pd.DataFrame, method: str) -> str:
+        row = cell.set_index("method").loc[method]
+        text = f"{row.rmse:.2f}" + (f" ({row.se:.2f})" if row.repetitions > 1 else "")
+        best = method not in APART and row.rmse == cell.rmse[~cell.method.isin(APART)].min()
+        return f"**{text}**" if best else text
+
+    def block(title: str, apart: bool) -> str:
+        methods = [method for method in table.method.unique() if (method in APART) == apart]
+        rows = [[LABELS[method], *(entry(cell, method) for _, cell in cells)] for method in methods]
+        lines = [[title, *heading], ["---", *["---:"] * len(heading)], *rows] if rows else []
+        return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+    return "\n".join(filter(None, [block("Test RMSE (SE)", False), block("Not in the paper", True)]))
+
+
+def recovery_table(fits: Fits, seed: int = 0) -> pd.DataFrame:
+    """Return one row for each trial of AIR, with how well it found the truth.
+
+    ``r_C``, ``r_D`` and ``r_W`` are correlations with the true coefficients (case 2 has no true W), and
+    ``diagonal`` is the share of the fitted W's sum of squares that lies on its diagonal.
+    """
+    import pandas as pd
+
+    rows = []
+    for trial, fit in fits.items():
+        if "W" in fit:
+            truth = trial.simulate(seed, n_train=1, n_test=0)  # the sizes change only the scale of D
+            scores = {f"r_{name}": correlation(fit[name], getattr(truth, name)) for name in "CDW"}
+            rows.append(asdict(trial) | scores | {"diagonal": np.sum(np.diag(fit["W"]) ** 2)})
+    columns = ["case", "di", "repetition", "method", "r_C", "r_D", "r_W", "diagonal"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def correlation(estimate: Array, truth: Array | None) -> float:
+    if truth is None or np.ptp(estimate) == 0:
+        return np.nan
+    return float(np.corrcoef(estimate.ravel(), truth.ravel())[0, 1])

@@ -1,0 +1,129 @@
+"""The figures of the paper's studies. Each is saved as ``<stem>.png`` and ``<stem>.pdf``, and returned."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+
+from air.paper._tables import correlation
+from air.paper._trials import APART, LABELS
+from air.report.style import COLORS, PAGE_WIDTH, SIGNED, save_figure, use_style
+from air.synthetic.simulation import Array, Simulation
+
+__all__ = ["ablation", "coefficients", "convergence"]
+
+_MARKERS = "os^D"
+_ERRORS = {"W": "Distance of W", "D": "Relative distance of D", "prediction": "Prediction error"}
+
+
+def coefficients(truth: Simulation, fits: Mapping[str, Mapping[str, Any]], stem: str | Path) -> Figure:
+    """Draw the true coefficients above AIR's, and below them the C of each linear rival in `fits`."""
+    air = fits["air"]
+    rivals = [method for method, fit in fits.items() if "C" in fit and method not in ("air", *APART)]
+    true_C_i = truth.individual_coef(truth.X_test[: len(air["C_i"])])
+    columns = [(name, getattr(truth, name), air[name]) for name in "CDW"]
+    columns += [
+        (f"Cᵢ of image {i}", *pair) for i, pair in enumerate(zip(true_C_i, air["C_i"], strict=True), 1)
+    ]
+
+    n_rows = 3 if rivals else 2
+    figure = _page(1.85 * n_rows)
+    axes = figure.subplots(n_rows, len(columns))
+    for ax in axes.flat:
+        ax.set_axis_off()
+    for (name, true, fitted), above, below in zip(columns, axes[0], axes[1], strict=True):
+        if true is None:
+            above.text(
+                0.5, 0.5, "No true W:\nthe relations are\nPearson correlations", ha="center", va="center"
+            )
+        else:
+            _matrix(above, true, f"True {name}")
+        # In case 2 the true relations have unit diagonal and AIR's do not, so the two D differ in scale.
+        same_scale = true is not None and (name != "D" or truth.W is not None)
+        _matrix(below, fitted, f"AIR {name}", true, _limit(true if same_scale else fitted))
+    for method, ax in zip(rivals, axes[-1], strict=False):
+        _matrix(ax, fits[method]["C"], f"{LABELS[method]} C", truth.C, _limit(truth.C))
+    save_figure(
+        figure, stem, f"Simulation, case {2 if truth.W is None else 1}. r is the correlation with the truth."
+    )
+    return figure
+
+
+def ablation(table: pd.DataFrame, stem: str | Path) -> Figure:
+    """Draw the test error of each method in a result of `rmse_table` against DI, one panel a case."""
+    cases = table.groupby("case")
+    figure = _page(3)
+    for (case, rows), ax in zip(
+        cases, figure.subplots(1, len(cases), sharey=True, squeeze=False)[0], strict=True
+    ):
+        for (method, line), color, marker in zip(rows.groupby("method"), COLORS, _MARKERS, strict=False):
+            line = line.sort_values("di")
+            look = {"color": color, "marker": marker, "markersize": 4, "capsize": 2}
+            ax.errorbar(line["di"], line["rmse"], line["se"].fillna(0), label=LABELS[method], **look)
+        ax.axhline(1, color="#999999", linestyle=":", label="noise")
+        ax.set(title=f"Case {case}", xlabel="Degree of individuation", ylabel="Test RMSE (mean and SE)")
+        _log_axis(ax, subs=(1, 2, 5))
+        ax.label_outer()
+    figure.legend(*ax.get_legend_handles_labels(), loc="outside right center")
+    save_figure(figure, stem, f"Simulation. Repetitions: {table['repetitions'].max()}.")
+    return figure
+
+
+def convergence(table: pd.DataFrame, stem: str | Path) -> Figure:
+    """Draw a result of `convergence_study`: one row for the noise levels, one for the sample sizes."""
+    n = table.groupby("n")["noise"].nunique().idxmax()
+    noise = table.groupby("noise")["n"].nunique().idxmax()
+    studies = [
+        (table[table["n"] == n].groupby("noise"), f"Noise SD\n(n = {n})"),
+        (table[table["noise"] == noise].groupby("n"), f"Samples\n(noise SD {noise:g})"),
+    ]
+    figure = _page(4.4)
+    for (lines, title), row in zip(studies, figure.subplots(2, len(_ERRORS)), strict=True):
+        for (error, label), ax in zip(_ERRORS.items(), row, strict=True):
+            for (value, line), color, marker in zip(lines, COLORS, _MARKERS, strict=False):
+                ax.plot(
+                    line["sweep"], line[error], color=color, marker=marker, markersize=2.5, label=f"{value:g}"
+                )
+            ax.set(xlabel="Sweep", title=label)
+            ax.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5]))
+            _log_axis(ax, subs=(1,) if ax.dataLim.y1 > 100 * ax.dataLim.y0 else (1, 2, 5))
+        ax.legend(title=title, loc="center left", bbox_to_anchor=(1, 0.5), alignment="left")
+    save_figure(figure, stem, "Simulation, case 1 without its shared term. Sweep 0 is the spectral start.")
+    return figure
+
+
+def _page(height: float) -> Figure:
+    use_style()
+    return Figure(figsize=(PAGE_WIDTH, height))
+
+
+def _limit(values: Array) -> float:
+    """Leave room above the truth, so that an estimate that overshoots it can be told from it."""
+    return 1.5 * float(np.quantile(np.abs(values), 0.99)) or 1.0
+
+
+def _matrix(ax: Axes, values: Array, title: str, truth: Array | None = None, limit: float = 0) -> None:
+    limit = limit or _limit(values)
+    image = ax.imshow(values, cmap=SIGNED, vmin=-limit, vmax=limit, interpolation="nearest")
+    r = correlation(values, truth)
+    ax.set_axis_on()
+    ax.spines[:].set(visible=True, linewidth=0.4)
+    ax.set(xticks=[], yticks=[])
+    ax.set_title(title if np.isnan(r) else f"{title}\nr = {r:.3f}", fontsize=8)
+    bar = ax.figure.colorbar(image, cax=ax.inset_axes((0.1, -0.09, 0.8, 0.05)), orientation="horizontal")
+    bar.locator = MaxNLocator(3, symmetric=True)
+    bar.ax.tick_params(labelsize=6, length=2)
+
+
+def _log_axis(ax: Axes, subs: tuple[int, ...]) -> None:
+    ax.set_yscale("log")
+    ax.yaxis.set_major_locator(LogLocator(subs=subs))
+    ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    ax.yaxis.set_minor_locator(NullLocator())

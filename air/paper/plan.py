@@ -1,0 +1,53 @@
+"""Which trials each study needs, and where its files live. The rules and their steps both ask here."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from air.paper._trials import Trial
+
+
+def table_trials(paper: Mapping[str, Any]) -> list[Trial]:
+    return _trials(paper["cases"], paper["di"], paper["repetitions"], paper["methods"])
+
+
+def ablation_trials(paper: Mapping[str, Any]) -> list[Trial]:
+    return _trials(paper["cases"], paper["ablation_di"], paper["repetitions"], ["air", "hetero", "homo"])
+
+
+def coefficient_trials(paper: Mapping[str, Any], case: int) -> list[Trial]:
+    """AIR first, then the rivals that have a C to draw."""
+    rivals = [method for method in paper["methods"] if method in ("ols", "lrmr", "trlasso", "dkn")]
+    return _trials([case], [1], 1, ["air", *rivals])
+
+
+class PaperFiles:
+    """The files under ``<output>/paper``. Arguments may be Snakemake wildcards, such as "{case}"."""
+
+    def __init__(self, output: str | Path) -> None:
+        self.root = Path(output) / "paper"
+        self.table = self.root / "table.tsv"
+        self.markdown = self.root / "table.md"
+        self.recovery = self.root / "recovery.tsv"
+        self.ablation = self.root / "ablation.tsv"
+        self.convergence = self.root / "convergence.tsv"
+
+    def fit(self, case: int | str, di: float | str, repetition: int | str, method: str) -> Path:
+        return self.root / "fits" / f"case{case}" / f"di{di}" / method / f"{repetition}.npz"
+
+    def fits(self, trials: Sequence[Trial]) -> list[Path]:
+        return [self.fit(trial.case, trial.di, trial.repetition, trial.method) for trial in trials]
+
+    def figure(self, name: str) -> Path:
+        """A figure's path without its extension."""
+        return self.root / "figures" / name
+
+
+def _trials(
+    cases: Sequence[int], dis: Sequence[float], repetitions: int, methods: Sequence[str]
+) -> list[Trial]:
+    # 1 and 1.0 must name one file, so that the studies share their jobs.
+    return [Trial(*values) for values in product(cases, map(float, dis), range(repetitions), methods)]
