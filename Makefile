@@ -2,7 +2,7 @@ PYTHON ?= python3
 UV := $(shell command -v uv 2>/dev/null || echo .uv/bin/uv)
 BIN := .venv/bin
 
-.PHONY: run test lint setup
+.PHONY: run test test-deployment bench lint setup
 
 # Further flags go in ARGS: make run ARGS="--configfile my.yaml"
 run: setup
@@ -10,6 +10,13 @@ run: setup
 
 test: setup
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+# Needs root and Debian's slurmctld, slurmd, slurm-client, munge and iproute2.
+test-deployment: setup
+	UV=$(UV) $(BIN)/pytest -m deployment tests/workflow
+
+bench: setup
+	$(BIN)/python benchmarks/all.py $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import glob
 import json
+import os
 import re
 import uuid
 from collections.abc import Iterator
@@ -28,7 +30,15 @@ def atomic(path: str | Path) -> Iterator[Path]:
     partial = path.with_name(f".partial-{uuid.uuid4().hex[:8]}-{path.name}")
     try:
         yield partial
+        with partial.open("rb+") as written:
+            os.fsync(written.fileno())  # or a crash of the machine could leave the name without the content
         partial.replace(path)
+        for left_by_a_kill in path.parent.glob(f".partial-????????-{glob.escape(path.name)}"):
+            left_by_a_kill.unlink(missing_ok=True)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(partial)):  # a full disk names no file
+            raise OSError(error.errno, error.strerror, str(path)) from error
+        raise
     finally:
         partial.unlink(missing_ok=True)
 

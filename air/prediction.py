@@ -167,7 +167,8 @@ def _validate(predictions: pd.DataFrame, model: TrainedModel, path: Path) -> Non
     """Errors on the scans that have a score and were not trained on, beside those of the training mean."""
     if "observed" not in predictions:
         print(
-            f"The table has no {model.outcome} for these scans, so there is no validation. --outcome names another column."
+            f"The table has no {model.outcome} for these scans, so there is no validation. "
+            "--outcome names another column."
         )
         return
     known = predictions.dropna(subset=["predicted", "observed"])
@@ -183,6 +184,7 @@ def _validate(predictions: pd.DataFrame, model: TrainedModel, path: Path) -> Non
     write_tsv(path, errors)
     own, mean = errors.itertuples()
     print(
-        f"Validation on {len(new)} scans: RMSE {own.rmse:.3g} (95% interval {own.rmse_low:.3g} to {own.rmse_high:.3g}), "
+        f"Validation on {len(new)} scans: RMSE {own.rmse:.3g} "
+        f"(95% interval {own.rmse_low:.3g} to {own.rmse_high:.3g}), "
         f"against {mean.rmse:.3g} for the training mean. The 90% intervals hold {coverage:.0%} of the scores."
     )

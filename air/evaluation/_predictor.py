@@ -29,13 +29,12 @@ class Predictor:
 
     def fit(self, study: Study) -> "Predictor":
         X, y, adjust = study.X, study.y, self.recipe.adjust
-        terms = learn_terms(study.table)
-        Z = design(terms, study.table)
-        self.terms = [] if adjust == "none" else terms
+        self.terms = learn_terms(study.table) if self.recipe.uses_columns else []
+        Z = design(self.terms, study.table)
         if self.recipe.harmonize:
             site = study.table["site"].to_numpy(str)
             self.sites = SiteEffects.learn(X, site, study.person, Z)
-            X = self.sites.remove(X, site)
+            X = self.sites.remove(X, site, Z)
         if adjust == "regress":
             # Z is centred, so the mean image stays: AIR's relations need the anatomy.
             self.image_slopes, self.outcome_slopes = slopes(Z, X).astype(np.float32), slopes(Z, y)
@@ -62,8 +61,14 @@ class Predictor:
 
     def adjusted(self, study: Study) -> NDArray[np.float32]:
         """The scans as the estimator sees them."""
-        X = study.X if self.sites is None else self.sites.remove(study.X, study.table["site"].to_numpy(str))
-        return self._residual_images(X, design(self.terms, study.table))
+        X, Z = study.X, design(self.terms, study.table)
+        if self.sites is not None:
+            X = self.sites.remove(X, study.table["site"].to_numpy(str), Z)
+        return self._residual_images(X, Z)
+
+    def confounds(self, table: pd.DataFrame) -> NDArray[np.float64]:
+        """The covariates that the analysis is adjusted for, coded as (rows, any number)."""
+        return design([] if self.recipe.adjust == "none" else self.terms, table)
 
     def predict_adjusted(self, X: NDArray, table: pd.DataFrame) -> NDArray[np.float64]:
         Z, samples = design(self.terms, table), self.samples(X)

@@ -13,10 +13,11 @@ _PRIOR_SCANS = 10  # a site's variance is pulled toward the pooled one with the 
 
 @dataclass(frozen=True)
 class SiteEffects:
-    """`location` and `scale` are (sites, *scan), relative to the cohort's `mean` scan."""
+    """`location` and `scale` are (sites, *scan), and describe what the covariates' `slopes` leave."""
 
     names: NDArray[np.str_]
     mean: NDArray[np.float32]
+    slopes: NDArray[np.float32]
     location: NDArray[np.float32]
     scale: NDArray[np.float32]
 
@@ -46,11 +47,12 @@ class SiteEffects:
             for k, count in enumerate(counts):
                 shrunk = ((count - 1) * variance[k] + _PRIOR_SCANS * pooled) / (count - 1 + _PRIOR_SCANS)
                 scale[k][varies] = np.sqrt(shrunk[varies] / pooled[varies])
-        return cls(names, mean, location, scale)
+        return cls(names, mean, effect, location, scale)
 
-    def remove(self, X: NDArray, site: NDArray) -> NDArray[np.float32]:
+    def remove(self, X: NDArray, site: NDArray, Z: NDArray) -> NDArray[np.float32]:
         """Scans from a site with no estimate (unseen, unnamed or too small) are left as they are."""
         X = X.copy()
         for name, location, scale in zip(self.names, self.location, self.scale, strict=True):
-            X[site == name] = self.mean + (X[site == name] - self.mean - location) / scale
+            expected = self.mean + np.tensordot(Z[site == name].astype(np.float32), self.slopes, axes=1)
+            X[site == name] = expected + (X[site == name] - expected - location) / scale
         return X

@@ -31,7 +31,7 @@ _DAMAGE = (
     KeyError,
     TypeError,
     ValueError,
-    NotImplementedError,
+    RuntimeError,
     zipfile.BadZipFile,
     zlib.error,
 )
@@ -137,6 +137,8 @@ def _opened(path: str | Path) -> Iterator[tuple[dict[str, Any], Arrays]]:
         raise InputError(f"There is no model file {path}. A run leaves its models in <output>/models/.")
     try:
         with Path(path).open("rb") as stream, np.load(stream, allow_pickle=False) as file:
+            if member := file.zip.testzip():
+                raise zipfile.BadZipFile(member)
             found = int(file["format_version"])
             if found > FORMAT_VERSION:
                 raise InputError(

@@ -1,6 +1,7 @@
 """Drawing a map on anatomy. The person's left is always on the left of the picture."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -11,12 +12,15 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
+from PIL import Image
 
 from air.imaging import Grid, template_anatomy
 from air.report.style import SIGNED
 
 PLANES = ("sagittal", "coronal", "axial")  # by the RAS axis that they cut across
+DIMMED = 204  # the brightest grey under colour
 _ZOOM = 3
+_PIXELS_A_VOXEL = 6
 
 
 def _overlay_colours() -> ListedColormap:
@@ -27,7 +31,7 @@ def _overlay_colours() -> ListedColormap:
     return ListedColormap(colours)
 
 
-OVERLAY = _overlay_colours()
+_OVERLAY = _overlay_colours()
 
 
 @dataclass(frozen=True)
@@ -106,39 +110,37 @@ class Backdrop:
         return left, right, bottom, top
 
     def place(self, cut: Cut) -> str:
-        return f"{'xyz'[cut.axis]} = {self.millimetres(cut.axis, cut.index):z.0f} mm".replace(
-            "-", "\N{MINUS SIGN}"
-        )
+        position = f"{self.millimetres(cut.axis, cut.index):z.1f}".removesuffix(".0")
+        return f"{'xyz'[cut.axis]} = {position} mm".replace("-", "\N{MINUS SIGN}")
 
     def draw(
-        self, ax: Axes, cut: Cut, values: NDArray | None = None, limit: float = 1.0, ticks: bool = True
+        self, ax: Axes, cut: Cut, values: NDArray | None = None, limit: float = 1.0, rulers: str = "xy"
     ) -> None:
-        """Draw the anatomy at `cut`, and over it `values` on a scale from -`limit` to `limit`."""
-        where = {"origin": "lower", "extent": self.extent(cut)}
-        brightest = 1.0 if values is None else 1.25  # dimmed under colour
-        ax.imshow(self.anatomy(cut), cmap="gray", vmin=0, vmax=brightest, interpolation="bilinear", **where)
-        if values is not None:
-            picture = self.picture(values, cut)
-            ax.imshow(picture, cmap=OVERLAY, vmin=-limit, vmax=limit, interpolation="none", **where)
-        for side, x, align in zip(cut.sides, (0.03, 0.97), ("left", "right"), strict=True):
-            ax.text(x, 0.97, side, color="white", ha=align, va="top", weight="bold", transform=ax.transAxes)
-        ax.set_title(self.place(cut), fontsize=7.5, pad=2)
-        ax.spines[:].set_visible(False)
-        ax.tick_params(labelsize=6, length=2, pad=1)
-        if not ticks:
-            ax.set(xticks=[], yticks=[])
-            return
-        for ruler, axis in zip((ax.xaxis, ax.yaxis), cut.in_plane, strict=True):
-            ruler.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-            ruler.set_label_text(f"{'xyz'[axis]} (mm)", fontsize=6.5)
-            ruler.labelpad = 1
+        """Draw the anatomy at `cut`, and over it `values` on a scale from -`limit` to `limit`.
 
-    def draw_row(self, axes: NDArray, cuts: list[Cut], values: NDArray | None, limit: float) -> None:
-        """Draw `cuts` side by side, with rulers wherever the plane changes, and hide the spare axes."""
-        for k, (ax, cut) in enumerate(zip(axes, cuts, strict=False)):
-            self.draw(ax, cut, values, limit, ticks=k == 0 or cut.axis != cuts[k - 1].axis)
-        for ax in axes[len(cuts) :]:
-            ax.set_axis_off()
+        `rulers` says which of the picture's axes get millimetre ticks.
+        """
+        # Blended here into one picture, which matplotlib draws several times faster than two layers.
+        size = tuple(_PIXELS_A_VOXEL * self.grid.shape[axis] for axis in cut.in_plane)
+        grey = self.anatomy(cut) * (255 if values is None else DIMMED)
+        picture = (
+            Image.fromarray(grey.astype(np.uint8)).resize(size, Image.Resampling.BICUBIC).convert("RGBA")
+        )
+        if values is not None:
+            colours = Image.fromarray(coloured(self.picture(values, cut) / limit))
+            picture.alpha_composite(colours.resize(size, Image.Resampling.NEAREST))
+        ax.imshow(np.asarray(picture), origin="lower", extent=self.extent(cut), interpolation="none")
+        for side, x, align in zip(cut.sides, (0.03, 0.97), ("left", "right"), strict=True):
+            ax.text(x, 0.97, side, color="white", ha=align, va="top", transform=ax.transAxes)
+        ax.set_title(self.place(cut), fontsize=7.5, pad=2, y=1)
+        ax.spines[:].set_visible(False)
+        for name, ruler, axis in zip("xy", (ax.xaxis, ax.yaxis), cut.in_plane, strict=True):
+            ruler.set_visible(name in rulers)
+            if name in rulers:
+                ruler.set_tick_params(labelsize=6, length=2, pad=1)
+                ruler.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+                ruler.set_label_text(f"{'xyz'[axis]} (mm)", fontsize=6.5)
+                ruler.labelpad = 1
 
     def box(self, ax: Axes, cut: Cut, inside: NDArray, colour: str) -> tuple[float, float]:
         """Outline the patch that `inside` marks, and return its centre."""
@@ -159,10 +161,16 @@ def colour_limit(values: NDArray) -> float:
     return float(np.quantile(size[size > 1e-9 * size.max()], 0.995)) if size.any() else 1.0
 
 
-def colour_bar(figure: Figure, axes: Axes | NDArray, limit: float, label: str, **layout: object) -> None:
-    scale = ScalarMappable(Normalize(-limit, limit), OVERLAY)
-    bar = figure.colorbar(scale, ax=axes, ticks=[-limit, 0, limit], **({"aspect": 14, "pad": 0.01} | layout))
+def coloured(values: NDArray) -> NDArray[np.uint8]:
+    """The overlay's RGBA colours for values from -1 to 1."""
+    return np.ascontiguousarray(_OVERLAY(np.clip((values + 1) / 2, 0, 1), bytes=True))
+
+
+def colour_bar(figure: Figure, limit: float, label: str, **place: Any) -> None:
+    bar = figure.colorbar(
+        ScalarMappable(Normalize(-limit, limit), _OVERLAY), ticks=[-limit, 0, limit], **place
+    )
     bar.set_ticklabels([f"\N{MINUS SIGN}{limit:.2g}", "0", f"+{limit:.2g}"], fontsize=6.5)
-    bar.set_label(label, fontsize=7.5)
+    bar.set_label(label, fontsize=7.5, labelpad=1)
     bar.ax.set_facecolor("#999999")
-    bar.outline.set_visible(False)
+    bar.ax.spines["outline"].set_visible(False)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from air.report._brain import OVERLAY, PLANES, Backdrop, Cut, colour_limit
+from air.report._brain import DIMMED, PLANES, Backdrop, Cut, colour_limit, coloured
 
 _WIDTH = 1620  # pixels: 225 dpi on the printed page
 
@@ -30,7 +30,7 @@ def browser_data(layers: dict[str, NDArray], backdrop: Backdrop) -> dict[str, ob
         slices = [
             {
                 "place": backdrop.place(cut),
-                "anatomy": _url(_picture(204 * backdrop.anatomy(cut)), quality=85),
+                "anatomy": _url(_picture(DIMMED * backdrop.anatomy(cut)), quality=85),
                 "layers": [_overlay(backdrop.picture(layers[name], cut) / limits[name]) for name in layers],
             }
             for cut in cuts
@@ -52,7 +52,7 @@ def browser_data(layers: dict[str, NDArray], backdrop: Backdrop) -> dict[str, ob
 
 
 def _overlay(values: NDArray) -> str:
-    return _url(_picture(OVERLAY(np.clip((values + 1) / 2, 0, 1), bytes=True)), lossless=True, method=0)
+    return _url(_picture(coloured(values)), lossless=True, method=0)
 
 
 def _picture(rows_from_the_bottom: NDArray) -> Image.Image:

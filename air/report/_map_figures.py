@@ -10,47 +10,35 @@ from numpy.typing import NDArray
 
 from air.maps import patch_numbers, relation_effects, strongest_pairs
 from air.report._brain import Backdrop, Cut, colour_bar, colour_limit
+from air.report._montage import COLUMNS, Row, all_slices, montage
 from air.report._words import MAP_NAMES, MODEL_NAMES
 from air.report.style import COLORS, PAGE_WIDTH, SIGNED
 
-_COLUMNS = 5
 _RELATIONS = 10
 _PEOPLE_FOR_RELATIONS = 200
 
 
 def maps_figure(model: str, maps: dict[str, NDArray], backdrop: Backdrop) -> Figure:
     """The pattern and the weights of one model, a row each."""
-    cuts = backdrop.spread(_COLUMNS) if backdrop.is_slab else backdrop.through_peak(maps["pattern"])
-    names = [name for name in MAP_NAMES if name in maps]
-    height = 1.5 if len(cuts) > 3 else 1.9
-    figure = Figure(figsize=(PAGE_WIDTH, 0.5 + height * len(names)))
-    figure.suptitle(MODEL_NAMES[model], weight="bold")
-    for axes, name in zip(figure.subplots(len(names), len(cuts), squeeze=False), names, strict=True):
-        limit = colour_limit(maps[name])
-        backdrop.draw_row(axes, cuts, maps[name], limit)
-        colour_bar(figure, axes, limit, MAP_NAMES[name].replace(", ", ",\n"), shrink=0.85)
-    return figure
+    cuts = backdrop.spread(COLUMNS) if backdrop.is_slab else backdrop.through_peak(maps["pattern"])
+    rows = [
+        Row(cuts, maps[name], colour_limit(maps[name]), label.replace(", ", "\n"))
+        for name, label in MAP_NAMES.items()
+        if name in maps
+    ]
+    return montage(MODEL_NAMES[model], rows, backdrop)
 
 
 def findings_figure(pattern: NDArray, highlighted: NDArray, backdrop: Backdrop) -> Figure:
     """The pattern, only where it is `highlighted`."""
-    if backdrop.is_slab:
-        cuts = backdrop.spread(2 * _COLUMNS)
-        rows = [cuts[start : start + _COLUMNS] for start in range(0, len(cuts), _COLUMNS)]
-    else:
-        rows = [backdrop.spread(_COLUMNS, axis) for axis in range(3)]
-    figure = Figure(figsize=(PAGE_WIDTH, 0.5 + 1.5 * len(rows)))
-    axes = figure.subplots(len(rows), len(rows[0]), squeeze=False)
-    shown = pattern * highlighted if highlighted.any() else None
-    limit = colour_limit(pattern)
-    for row, cuts in zip(axes, rows, strict=True):
-        backdrop.draw_row(row, cuts, shown, limit)
-    if shown is None:
-        figure.suptitle("Nothing was found, so nothing is coloured", weight="bold")
-    else:
-        figure.suptitle("The pattern, where the link to the score survives the test", weight="bold")
-        colour_bar(figure, axes, limit, "Covariance with the prediction", shrink=0.7, aspect=20)
-    return figure
+    layout = (
+        all_slices(backdrop) if backdrop.is_slab else [backdrop.spread(COLUMNS, axis) for axis in range(3)]
+    )
+    shown, title = pattern * highlighted, "The pattern, where the link to the score survives the test"
+    if not highlighted.any():
+        shown, title = None, "Nothing was found, so nothing is coloured"
+    rows = [Row(cuts, shown, colour_limit(pattern), "Covariance with\nthe prediction") for cuts in layout]
+    return montage(title, rows, backdrop)
 
 
 def coefficients_figure(coefficients: dict[str, NDArray], backdrop: Backdrop) -> Figure:
@@ -58,13 +46,13 @@ def coefficients_figure(coefficients: dict[str, NDArray], backdrop: Backdrop) ->
     columns = min(len(coefficients), 4)
     rows = math.ceil(len(coefficients) / columns)
     figure = Figure(figsize=(PAGE_WIDTH, 0.5 + 2.45 * rows))
-    figure.suptitle(f"Shared weights C at {backdrop.place(backdrop.middle)}", weight="bold")
+    figure.suptitle(f"Shared weights C at {backdrop.place(backdrop.middle)}")
     axes = figure.subplots(rows, columns, squeeze=False).ravel()
     for k, (ax, (model, values)) in enumerate(zip(axes, coefficients.items(), strict=False)):
         limit = colour_limit(values)
-        backdrop.draw(ax, backdrop.middle, values, limit, ticks=k % columns == 0)
+        backdrop.draw(ax, backdrop.middle, values, limit, rulers="" if k % columns else "xy")
         ax.set_title(MODEL_NAMES[model], fontsize=8)
-        colour_bar(figure, ax, limit, "", location="bottom", shrink=0.7, pad=0.03)
+        colour_bar(figure, limit, "", ax=ax, location="bottom", shrink=0.6, pad=0.03)
     for ax in axes[len(coefficients) :]:
         ax.set_axis_off()
     return figure
@@ -73,7 +61,7 @@ def coefficients_figure(coefficients: dict[str, NDArray], backdrop: Backdrop) ->
 def attention_figure(model: str, estimator: Any, X: NDArray, share: NDArray, backdrop: Backdrop) -> Figure:
     """W as a matrix, as filters, as a map, and as the relations that matter most. `X` holds scans."""
     figure = Figure(figsize=(PAGE_WIDTH, 4.9))
-    figure.suptitle(f"{MODEL_NAMES[model]}: which patches count as related (W)", weight="bold")
+    figure.suptitle(f"{MODEL_NAMES[model]}: which patches count as related (W)")
     top, bottom = figure.add_gridspec(2, 1, height_ratios=(1, 1.45))
     cells = top.subgridspec(2, 5, width_ratios=(2.6, 0.5, 1, 1, 1))
     _draw_matrix(figure.add_subplot(cells[:, 0]), estimator.W_)
@@ -84,7 +72,7 @@ def attention_figure(model: str, estimator: Any, X: NDArray, share: NDArray, bac
     cut, limit = backdrop.middle, colour_limit(share)
     backdrop.draw(left, cut, share, limit)
     left.set_title(f"Attended patches, {backdrop.place(cut)}", fontsize=8)
-    colour_bar(figure, left, limit, "Share of the individual term", shrink=0.8, aspect=20, pad=0.03)
+    colour_bar(figure, limit, "Share of the individual term", ax=left, shrink=0.8, aspect=20, pad=0.03)
     _draw_relations(right, estimator, X[:: math.ceil(len(X) / _PEOPLE_FOR_RELATIONS)], backdrop, cut)
     return figure
 
@@ -98,7 +86,7 @@ def patches_at(estimator: Any, X: NDArray, cut: Cut) -> tuple[NDArray, NDArray, 
 def _draw_matrix(ax: Axes, W: NDArray) -> None:
     limit = np.abs(W).max()
     image = ax.imshow(W, cmap=SIGNED, vmin=-limit, vmax=limit, interpolation="none")
-    ax.set(xlabel="Voxel of the attended patch", ylabel="Voxel of the attending patch", xticks=[], yticks=[])
+    ax.set(xlabel="Attended voxel", ylabel="Attending voxel", xticks=[], yticks=[])
     ax.set_title("The matrix W", fontsize=8)
     ax.figure.colorbar(image, ax=ax, shrink=0.9, pad=0.03).ax.tick_params(labelsize=6.5)
 
@@ -110,7 +98,7 @@ def _draw_filters(axes: NDArray, W: NDArray, patch: NDArray) -> None:
             for ax in column:
                 ax.set_axis_off()
             continue
-        column[0].set_title(f"Filter pair {k + 1}: {weights[k] ** 2:.0%} of W", fontsize=7)
+        column[0].set_title(f"Filter pair {k + 1}\n{weights[k] ** 2:.1%} of W", fontsize=7)
         for ax, vector, role in zip(column, (left[:, k], right[k]), ("Attending", "Attended"), strict=True):
             # The layers of a 3-D patch stand side by side.
             picture, limit = vector.reshape(-1, patch[-1]).T, np.abs(vector).max()

@@ -21,7 +21,8 @@ _SOURCES = {
     "vit": "Dosovitskiy et al. (2020). An image is worth 16x16 words. arXiv:2010.11929.",
     "haufe": "Haufe et al. (2014). On the interpretation of weight vectors of linear models in multivariate "
     "neuroimaging. NeuroImage.",
-    "max": "Nichols and Holmes (2002). Nonparametric permutation tests for functional neuroimaging. Human Brain Mapping.",
+    "max": "Nichols and Holmes (2002). Nonparametric permutation tests for functional neuroimaging. "
+    "Human Brain Mapping.",
     "atlas": "Desikan et al. (2006). An automated labeling system for subdividing the human cerebral cortex on MRI "
     "scans into gyral based regions of interest. NeuroImage.",
     "gradients": "Sundararajan, Taly and Yan (2017). Axiomatic attribution for deep networks. ICML.",
@@ -74,7 +75,10 @@ class Methods:
         if keys["layout"] != "files":
             text += f" {'Every' if keys['visits'] == 'all' else 'Only the first'} matched visit of a person was used."
         if self._run.synthetic:
-            text = f"The cohort is synthetic: drawn from the ICBM152 template {self._cite('template')}, with planted effects. {text}"
+            text = (
+                f"The cohort is synthetic: drawn from the ICBM152 template {self._cite('template')}, "
+                f"with planted effects. {text}"
+            )
         return f"{text} The steps were run by Snakemake {self._cite('snakemake')}."
 
     def _images(self, grid: Grid) -> str:
@@ -82,7 +86,7 @@ class Methods:
         if config["cohort"]["space"] == "aligned":
             text = "The scans were already aligned with each other. They were turned to RAS order and resized"
         elif config["cohort"]["space"] == "mni":
-            text = f"The scans were already in MNI space {self._cite('template')}. They were masked, smoothed and resampled"
+            text = f"The scans were in MNI space {self._cite('template')}. They were masked, smoothed and resampled"
         else:
             text = (
                 f"Each scan was registered to the ICBM152 template {self._cite('template')} by an affine transform "
@@ -114,7 +118,8 @@ class Methods:
         text = f"Fitted were: {'; '.join(models)}."
         if set(config["models"]) & (AIR_FAMILY.keys() - {"homo"}):
             solver = "L-BFGS" if options["solver"] == "lbfgs" else "alternating least squares"
-            text += f" AIR used patches of side {options['patch']} and {options['attention']} attention, and was solved by {solver}."
+            text += f" AIR used patches of side {options['patch']} and {options['attention']} attention"
+            text += f", and was solved by {solver}."
             for key, matrix in (("key_rank", "W"), ("value_rank", "D")):
                 text += f" {matrix} had rank at most {options[key]}." if options[key] else ""
         if options["spatial"] and set(config["models"]) & AIR_FAMILY.keys():
@@ -151,16 +156,16 @@ class Methods:
             text += f" Predictions were clipped to {limits[0]:g} to {limits[1]:g}."
         text += " Intervals for errors and their paired differences come from resampling people."
         if config["permutations"]:
-            text += f" The whole validation was repeated {config['permutations']} times with scans shuffled among people."
-        return f"{text} Intervals for single predictions are conformal {self._cite('conformal')}, in bins of the prediction."
+            text += f" The validation was repeated {config['permutations']} times with scans shuffled among people."
+        return f"{text} Intervals for single predictions are conformal {self._cite('conformal')}, in bins."
 
     def _maps(self) -> str:
         given = ", given the covariates" if self._run.adjusted else ""
         text = (
             "Weights come from a refit on everyone. The pattern is each voxel's covariance with the out-of-fold "
-            f"prediction{given} {self._cite('haufe')}. Each voxel was tested against the outcome{given} by a two-sided "
-            f"max-statistic permutation test {self._cite('max')} with {SHUFFLES:,} shuffles of people, at a family-wise "
-            "error rate of 5%."
+            f"prediction{given} {self._cite('haufe')}. Each voxel was tested against the outcome{given} by a "
+            f"two-sided max-statistic permutation test {self._cite('max')} with {SHUFFLES:,} shuffles of people, at a "
+            "family-wise error rate of 5%."
         )
         if self._config["atlas"]["image"]:
             text += " Regions were named by an atlas that the researcher supplied."

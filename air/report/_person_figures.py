@@ -11,6 +11,7 @@ from air.evaluation import Predictor, Study
 from air.maps import individual_deviation, strongest_pairs
 from air.report._brain import Backdrop, colour_bar, colour_limit
 from air.report._map_figures import patches_at
+from air.report._montage import Row, all_slices, montage
 from air.report.style import COLORS, PAGE_WIDTH
 
 _RELATIONS = 12
@@ -18,18 +19,11 @@ _RELATIONS = 12
 
 def contribution_figure(title: str, contribution: NDArray, backdrop: Backdrop) -> Figure:
     """Every slice of a slab of up to ten, or three planes of a volume."""
-    if backdrop.is_slab:
-        cuts = backdrop.spread(10)
-        rows = [cuts[start : start + 5] for start in range(0, len(cuts), 5)]
-    else:
-        rows = [backdrop.through_peak(contribution)]
-    figure = Figure(figsize=(PAGE_WIDTH, 0.5 + (1.45 * len(rows) if backdrop.is_slab else 2)))
-    figure.suptitle(title, weight="bold")
-    axes, limit = figure.subplots(len(rows), len(rows[0]), squeeze=False), colour_limit(contribution)
-    for row, cuts in zip(axes, rows, strict=True):
-        backdrop.draw_row(row, cuts, contribution, limit)
-    colour_bar(figure, axes, limit, "Contribution of one voxel", shrink=0.7, aspect=20)
-    return figure
+    layout = all_slices(backdrop) if backdrop.is_slab else [backdrop.through_peak(contribution)]
+    rows = [
+        Row(cuts, contribution, colour_limit(contribution), "Contribution\nof one voxel") for cuts in layout
+    ]
+    return montage(title, rows, backdrop)
 
 
 def relations_figure(title: str, predictor: Predictor, one: Study, backdrop: Backdrop) -> Figure:
@@ -40,7 +34,7 @@ def relations_figure(title: str, predictor: Predictor, one: Study, backdrop: Bac
     related = sorted({k for pair in pairs for k in pair[:2]})
 
     figure = Figure(figsize=(PAGE_WIDTH, 2.7))
-    figure.suptitle(title, weight="bold")
+    figure.suptitle(title)
     left, middle, right = figure.subplots(1, 3, width_ratios=(1, 1, 0.9))
     backdrop.draw(left, cut)
     left.set_title(f"Related patches, {backdrop.place(cut)}", fontsize=8)
@@ -51,9 +45,9 @@ def relations_figure(title: str, predictor: Predictor, one: Study, backdrop: Bac
 
     deviation = individual_deviation(predictor, one)
     limit = colour_limit(backdrop.picture(deviation, cut))
-    backdrop.draw(middle, cut, deviation, limit, ticks=False)
+    backdrop.draw(middle, cut, deviation, limit, rulers="")
     middle.set_title("This person's own weights, Dᵢ", fontsize=8)
-    colour_bar(figure, middle, limit, "", shrink=0.7, aspect=20, pad=0.03)
+    colour_bar(figure, limit, "", ax=middle, shrink=0.7, aspect=20, pad=0.03)
     _draw_chords(right, [(related.index(j), related.index(k), value) for j, k, value in pairs], len(related))
     return figure
 

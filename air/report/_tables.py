@@ -144,9 +144,10 @@ def _describe(column: pd.Series, person: pd.Series) -> str:
         if column.isna().all():
             return "not recorded"
         missing = f"; missing for {column.isna().sum()}" if column.isna().any() else ""
-        return f"{_short(column.mean())} ({_short(column.std())}), {_short(column.min())} to {_short(column.max())}{missing}"
+        mean, sd, low, high = map(_short, column.agg(["mean", "std", "min", "max"]))
+        return f"{mean} ({sd}), {low} to {high}{missing}"
     if column.nunique() > _MAX_LEVELS or column.str.contains(_LOOKS_LIKE_A_DATE).any():
-        return f"{column.nunique()} different values"
+        return f"distinct values: {column.nunique()}"
     return "; ".join(
         f"{level}: {count}" for level, count in pool_small(column, person).value_counts().items()
     )

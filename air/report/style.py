@@ -5,6 +5,7 @@ from pathlib import Path
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 
 from air.files import atomic
 
@@ -25,6 +26,8 @@ def use_style() -> None:
             "axes.prop_cycle": f"cycler(color={list(COLORS)})",
             "legend.frameon": False,
             "figure.constrained_layout.use": True,
+            "figure.titlesize": 10.5,
+            # Text stays editable. Embedding a font is slow, so figures keep to one: no bold and no italic.
             "pdf.fonttype": 42,
             # Labels hold users' column names and ids, in which a dollar sign is only a dollar sign.
             "text.parse_math": False,
@@ -34,17 +37,15 @@ def use_style() -> None:
 
 def save_figure(figure: Figure, stem: str | Path, stamp: str = "") -> None:
     """Write ``<stem>.png`` at 300 dpi and ``<stem>.pdf``, with `stamp` as a note at the foot."""
-    if stamp:
-        figure.supxlabel(
-            textwrap.fill(stamp, round(18 * figure.get_figwidth())),
-            x=0.995,
-            ha="right",
-            fontsize=7,
-            color="#555555",
-            style="italic",
-        )
-    with atomic(f"{stem}.png") as partial:
-        figure.savefig(partial, dpi=300, pil_kwargs={"compress_level": 3})
-    figure.set_layout_engine("none")  # keep the layout just found
-    with atomic(f"{stem}.pdf") as partial:
-        figure.savefig(partial, dpi=200, metadata={"CreationDate": None})
+    width, height = figure.get_size_inches()
+    lines = textwrap.wrap(stamp, round(18 * width))
+    figure.text(0.995, 0, "\n".join(lines), ha="right", va="top", fontsize=7, color="#555555")
+    page = Bbox([[0, -0.125 * len(lines)], [width, height]])
+    if layout := figure.get_layout_engine():  # once, and not again for each file
+        layout.execute(figure)
+    with mpl.rc_context({"figure.constrained_layout.use": False}):
+        figure.set_layout_engine(None)
+        with atomic(f"{stem}.png") as partial:
+            figure.savefig(partial, dpi=300, bbox_inches=page, pil_kwargs={"compress_level": 1})
+        with atomic(f"{stem}.pdf") as partial:
+            figure.savefig(partial, dpi=200, bbox_inches=page, metadata={"CreationDate": None})

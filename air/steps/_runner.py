@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import resource
 import sys
 import time
 import traceback
@@ -47,5 +48,11 @@ def main(name: str, settings: str, log_path: str, *wildcards: str) -> int:
         except Exception:
             traceback.print_exc()
             return 1
-        print(f"Took {time.monotonic() - start:.1f} s, {time.process_time():.1f} s of CPU.", file=log)
+        seconds, peak = time.monotonic() - start, _peak_megabytes()
+        print(f"Took {seconds:.1f} s, {time.process_time():.1f} s of CPU and {peak:.0f} MB.", file=log)
     return 0
+
+
+def _peak_megabytes() -> float:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak / 1e6 if sys.platform == "darwin" else peak * 1024 / 1e6

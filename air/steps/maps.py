@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from air import maps
-from air.evaluation import Predictor, Study, design, judge, load_predictor
+from air.evaluation import Predictor, Study, judge, load_predictor
 from air.files import write_json, write_tsv
 from air.results import Results
 from air.slices import read_space
@@ -16,7 +16,7 @@ def model_maps(results: Results, settings: Settings) -> None:
     model, grid = settings["model"], read_space(results.slices).grid
     predictor, study = load.refit(results, model)
     X, predicted = predictor.adjusted(study), load.out_of_fold(results, model)["predicted"].to_numpy()
-    pattern = maps.haufe_pattern(X, predicted, study.person, design(predictor.terms, study.table))
+    pattern = maps.haufe_pattern(X, predicted, study.person, predictor.confounds(study.table))
     for name, values in (maps.coefficient_maps(predictor, X) | {"pattern": pattern}).items():
         maps.write_map(results.map(model, name), values, grid)
 
@@ -35,7 +35,7 @@ def findings(results: Results, settings: Settings) -> None:
         chance=chance,
     )
 
-    confounds = design(predictor.terms, study.table)
+    confounds = predictor.confounds(study.table)
     evidence = maps.association(
         predictor.adjusted(study), study.y, study.person, confounds, space.mask, settings["seed"]
     )

@@ -67,7 +67,7 @@ def page(results: Results, settings: Settings) -> None:
     @cache
     def picture(name: str) -> str:
         return embed_file(
-            min(results.qc_sheets.glob("*.png")) if name == "qc" else f"{results.figure(name)}.png"
+            min(results.qc_sheets.glob("sheet-*.png")) if name == "qc" else f"{results.figure(name)}.png"
         )
 
     people = read_json(results.explained)

@@ -1,0 +1,128 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn import metrics
+
+from air.evaluation import (
+    Intervals,
+    compare_models,
+    covered_out_of_fold,
+    errors_by_group,
+    judge,
+    score_bands,
+    subgroups,
+    summarize_errors,
+)
+
+
+def long_table(observed, person=None, **models):
+    ids = [f"s{k}" for k in range(len(observed))]
+    scans = pd.DataFrame({"id": ids, "person": ids if person is None else person, "observed": observed})
+    return pd.concat([scans.assign(model=name, predicted=values) for name, values in models.items()])
+
+
+@pytest.fixture
+def scores():
+    rng = np.random.default_rng(0)
+    observed = rng.normal(25, 3, 200)
+    return observed, observed + rng.normal(0.3, 1.5, 200)
+
+
+def test_errors_and_their_interval_match_scikit_learn_and_scipy(scores):
+    observed, predicted = scores
+    row = summarize_errors(long_table(observed, air=predicted), seed=0).iloc[0]
+    assert row["rmse"] == pytest.approx(metrics.root_mean_squared_error(*scores))
+    assert row["mae"] == pytest.approx(metrics.mean_absolute_error(*scores))
+    assert row["r2"] == pytest.approx(metrics.r2_score(*scores))
+    assert row["r"] == pytest.approx(stats.pearsonr(*scores).statistic)
+    squares = stats.bootstrap(((predicted - observed) ** 2,), np.mean, method="percentile", rng=0)
+    assert [row["rmse_low"], row["rmse_high"]] == pytest.approx(
+        np.sqrt(squares.confidence_interval), rel=0.01
+    )
+
+
+def test_repeating_each_scan_does_not_narrow_the_interval(scores):
+    once = summarize_errors(long_table(scores[0], air=scores[1]), 0).iloc[0]
+    observed, predicted, person = (np.repeat(values, 5) for values in (*scores, np.arange(200)))
+    repeated = summarize_errors(long_table(observed, person, air=predicted), 0).iloc[0]
+    width = repeated["rmse_high"] - repeated["rmse_low"]
+    assert width == pytest.approx(once["rmse_high"] - once["rmse_low"], rel=0.1)
+
+
+def test_differences_are_paired_by_id_whatever_the_row_order(scores):
+    observed, predicted = scores
+    table = long_table(observed, homo=predicted, air=observed + 0.99 * (predicted - observed))
+    row = (
+        compare_models(table.sample(frac=1, random_state=0), 0)
+        .set_index(["model", "reference"])
+        .loc["air", "homo"]
+    )
+    assert row["difference"] == pytest.approx(-0.01 * metrics.root_mean_squared_error(*scores))
+    assert row["difference_low"] < row["difference"] < row["difference_high"] < 0
+
+
+def test_skill_needs_the_mean_the_covariates_and_the_permutations_beaten(scores):
+    observed, predicted = scores
+    table = long_table(observed, air=predicted, covariates=predicted, mean=25.0, hetero=25.1)
+    tables = summarize_errors(table, 0), compare_models(table, 0)
+    assert judge("air", *tables, adjusted=False, chance=np.empty(0)).skilled
+    assert not judge("hetero", *tables, adjusted=False, chance=np.empty(0)).skilled
+    assert not judge("air", *tables, adjusted=True, chance=np.empty(0)).skilled
+    lucky = judge("air", *tables, adjusted=False, chance=np.array([1.0] * 3 + [3.0] * 16))
+    assert (lucky.skilled, lucky.p_value) == (False, 0.2)
+    assert judge("air", *tables, adjusted=False, chance=np.full(19, 3.0)).skilled
+
+
+def test_groups_show_bias_and_small_ones_are_pooled():
+    observed = np.array([20.0] * 6 + [30.0] * 6)
+    table = long_table(observed, air=26.0)
+    cohort = table.assign(outcome=observed, site=["big"] * 9 + ["x", "y", ""])
+    rows = errors_by_group(table, subgroups(cohort, (0, 30)), 0).set_index("level")
+    assert dict(rows["n"]) == {"under 24": 6, "30": 6, "big": 9, "groups of under 5": 3}
+    assert list(rows["bias"][["under 24", "30"]]) == [6, -4]
+
+
+def test_other_outcomes_are_banded_by_quartile():
+    assert list(score_bands(np.arange(1.0, 102), None).value_counts()) == [25, 25, 25, 26]
+
+
+def ceiling_scores(rng, n):
+    """Like MMSE: errors are larger, and skewed, among the impaired."""
+    predicted = 30 - rng.gamma(2, 1.5, n)
+    observed = np.clip(
+        np.round(predicted - (0.5 + 0.25 * (30 - predicted)) * (rng.gamma(4, 0.5, n) - 2)), 0, 30
+    )
+    return pd.DataFrame(
+        {"person": range(n), "fold": np.arange(n) % 5, "observed": observed, "predicted": predicted}
+    )
+
+
+@pytest.mark.parametrize("n", [19, 60, 200, 1000])
+def test_intervals_cover_nine_in_ten_new_people(n):
+    rng, coverage = np.random.default_rng(n), []
+    for _ in range(60):
+        new = ceiling_scores(rng, 300)
+        lower, upper = Intervals.calibrate(ceiling_scores(rng, n)).around(
+            new["predicted"].to_numpy(), (0, 30)
+        )
+        coverage.append(new["observed"].between(lower, upper).mean())
+    assert 0.88 <= np.mean(coverage) <= 0.94
+
+
+def test_intervals_are_asymmetric_and_wider_where_errors_are_larger():
+    intervals = Intervals.calibrate(ceiling_scores(np.random.default_rng(0), 2000))
+    lower, upper = intervals.around(np.array([22.0, 28.5]), (0, 30))
+    assert upper[0] - lower[0] > 2 * (upper[1] - lower[1])
+    assert 22 - lower[0] > 1.2 * (upper[0] - 22)
+
+
+def test_too_few_people_give_the_whole_range():
+    intervals = Intervals.calibrate(ceiling_scores(np.random.default_rng(0), 18))
+    assert np.ravel(intervals.around(np.array([25.0]), (0, 30))).tolist() == [0, 30]
+
+
+def test_coverage_is_judged_on_folds_that_did_not_calibrate():
+    table = ceiling_scores(np.random.default_rng(0), 100)
+    table.loc[table["fold"] == 0, "observed"] = 0
+    assert not covered_out_of_fold(table, (0, 30))[table["fold"] == 0].any()

@@ -1,0 +1,119 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LinearRegression
+
+from air.errors import InputError
+from air.evaluation import (
+    Predictor,
+    Recipe,
+    Study,
+    baseline_predictions,
+    cross_predict,
+    design,
+    imputed,
+    learn_terms,
+)
+from air.evaluation._sites import SiteEffects
+
+FOLD = np.arange(60) % 4
+
+
+def rmse(predicted, study):
+    return np.sqrt(np.mean((predicted - study.y) ** 2))
+
+
+@pytest.mark.parametrize(("adjust", "harmonize"), [("none", False), ("include", True), ("regress", True)])
+def test_a_prediction_depends_on_no_other_held_out_person_nor_on_its_own_score(study, adjust, harmonize):
+    blank = Predictor(Recipe("homo", adjust=adjust, harmonize=harmonize))
+    others = np.flatnonzero(FOLD == 0)[1:]
+    X, table = study.X.copy(), study.table.copy()
+    X[others] *= 3
+    table.loc[others, "covariate_age"] += 40
+    table.loc[FOLD == 0, "outcome"] = -100
+
+    before, after = (cross_predict(blank, s, FOLD) for s in (study, Study(X, table)))
+
+    assert after[0] == pytest.approx(before[0], abs=1e-6)
+    assert abs(after[1] - before[1]) > 1  # a person who trained on the altered ones
+
+
+@pytest.mark.parametrize("adjust", ["include", "regress"])
+@pytest.mark.parametrize("sample", ["slice", "slab"])
+def test_images_add_to_the_covariates(study, adjust, sample):
+    predicted = cross_predict(Predictor(Recipe("homo", sample=sample, adjust=adjust)), study, FOLD)
+    assert rmse(predicted, study) < 0.4 * rmse(
+        baseline_predictions(study.table, FOLD, None)["covariates"], study
+    )
+
+
+@pytest.mark.parametrize("adjust", ["include", "regress"])
+def test_adjusting_leaves_nothing_when_the_score_follows_only_age_and_site(study, adjust):
+    table = study.table
+    noise = np.random.default_rng(1).normal(size=60)
+    study = Study(
+        study.X, table.assign(outcome=-0.3 * table["covariate_age"] + 3 * (table["site"] == "b") + noise)
+    )
+    baselines = baseline_predictions(study.table, FOLD, None)
+
+    unadjusted, adjusted = (
+        cross_predict(Predictor(Recipe("homo", adjust=a)), study, FOLD) for a in ("none", adjust)
+    )
+
+    assert rmse(unadjusted, study) < 0.6 * rmse(baselines["mean"], study)
+    assert rmse(adjusted, study) > 0.97 * rmse(baselines["covariates"], study)
+
+
+def test_regressing_out_matches_scikit_learn_and_keeps_the_mean_image(study):
+    Z = pd.get_dummies(study.table[["covariate_age", "covariate_site"]], dtype=float)
+    flat = study.X.reshape(60, -1).astype(float)
+    expected = flat - LinearRegression().fit(Z, flat).predict(Z) + flat.mean(axis=0)
+    adjusted = Predictor(Recipe("homo", adjust="regress")).fit(study).adjusted(study)
+    np.testing.assert_allclose(adjusted.reshape(60, -1), expected, atol=1e-5)
+
+
+def test_the_covariate_baseline_is_least_squares(study):
+    Z, held_out = pd.get_dummies(study.table[["covariate_age", "covariate_site"]], dtype=float), FOLD == 2
+    expected = LinearRegression().fit(Z[~held_out], study.y[~held_out]).predict(Z[held_out])
+    baselines = baseline_predictions(study.table, FOLD, None)
+    np.testing.assert_allclose(baselines["covariates"][held_out], expected)
+    np.testing.assert_allclose(baselines["mean"][held_out], study.y[~held_out].mean())
+
+
+def test_a_scan_is_predicted_by_the_clipped_mean_of_its_slices(study):
+    predictor = Predictor(Recipe("homo"), (19, 22)).fit(study)
+    slices = [predictor.estimator.predict(study.X[:, k]) for k in range(2)]
+    assert np.max(slices) > 22
+    np.testing.assert_allclose(predictor.predict(study), np.clip(np.mean(slices, axis=0), 19, 22), atol=1e-5)
+
+
+def test_missing_and_unseen_covariates_take_the_training_mean():
+    terms = learn_terms(pd.DataFrame({"covariate_age": [60, 80, np.nan], "covariate_sex": ["f", "m", ""]}))
+    new = pd.DataFrame({"covariate_age": [np.nan, 90, 70], "covariate_sex": ["f", "other", "m"]})
+    np.testing.assert_allclose(design(terms, new), [[0, 1, -1], [2, 0, 0], [0, -1, 1]])
+    assert list(imputed(terms, new)) == [True, True, False]
+
+
+def test_a_covariate_that_changed_its_kind_is_refused():
+    terms = learn_terms(pd.DataFrame({"covariate_sex": ["f", "m"]}))
+    with pytest.raises(InputError, match="sex held text"):
+        design(terms, pd.DataFrame({"covariate_sex": [1.0, 2.0]}))
+
+
+def test_site_removal_evens_location_and_scale_but_keeps_age():
+    rng = np.random.default_rng(0)
+    site = np.repeat(["young", "old", "tiny"], [1000, 1000, 4])
+    age = rng.normal(size=len(site)) + 2 * (site == "old")
+    noise = rng.normal(size=(len(site), 2)) * np.where(site == "old", 3, 1)[:, None]
+    X = np.column_stack([noise[:, 0] + 5 * (site == "old"), 0.1 * noise[:, 1] + age]).astype(np.float32)
+
+    effects = SiteEffects.learn(X, site, np.arange(len(site)), (age - age.mean())[:, None])
+    Z = (age - age.mean())[:, None]
+    young, old = (effects.remove(X, site, Z)[site == name] for name in ("young", "old"))
+
+    assert old[:, 0].mean() == pytest.approx(young[:, 0].mean(), abs=0.25)
+    assert old[:, 0].std() == pytest.approx(young[:, 0].std(), rel=0.05)
+    assert old[:, 1].mean() - young[:, 1].mean() == pytest.approx(2, abs=0.15)
+    assert np.polyfit(age[site == "young"], young[:, 1], 1)[0] == pytest.approx(1, abs=0.03)
+    np.testing.assert_array_equal(effects.remove(X, site, Z)[-4:], X[-4:])
+    np.testing.assert_array_equal(effects.remove(X[:3], np.array(["unseen"] * 3), Z[:3]), X[:3])

@@ -1,0 +1,60 @@
+import importlib.util
+
+import numpy as np
+import pytest
+
+from air.errors import InputError
+from air.evaluation import Predictor, Recipe, load_model, load_predictor, save_predictor
+
+RECIPES = [
+    Recipe("air", {"patch": 4}),
+    Recipe("air_centered", {"patch": 4, "attention": "correlation"}, sample="slab", adjust="include"),
+    Recipe("hetero", {"patch": [4, 2], "attention": "softmax"}),
+    Recipe("homo", {"spatial": "smooth"}, sample="volume", adjust="regress", harmonize=True),
+    *(Recipe(name, adjust="include") for name in ("ols", "lrmr", "trlasso", "dkn")),
+    pytest.param(
+        Recipe("vit", {"patch": 4}),
+        marks=pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="needs the extra vit"),
+    ),
+]
+
+
+@pytest.mark.parametrize("recipe", RECIPES, ids=lambda recipe: recipe.model)
+def test_a_stored_predictor_predicts_the_same(recipe, study, tmp_path):
+    predictor = Predictor(recipe, (0, 22)).fit(study[np.arange(30)])
+    save_predictor(tmp_path / "fit.npz", predictor)
+    assert np.ptp(predictor.predict(study)) > 0
+    np.testing.assert_array_equal(
+        load_predictor(tmp_path / "fit.npz").predict(study), predictor.predict(study)
+    )
+
+
+def test_damage_is_never_a_traceback_or_a_wrong_answer(study, tmp_path):
+    path, predictor = tmp_path / "fit.npz", Predictor(Recipe("homo")).fit(study)
+    save_predictor(path, predictor)
+    whole, refused = path.read_bytes(), 0
+    for position in np.random.default_rng(0).integers(len(whole), size=150):
+        flipped = bytearray(whole)
+        flipped[position] ^= 0x11
+        for content in (flipped, whole[:position]):
+            path.write_bytes(content)
+            try:
+                loaded = load_predictor(path)
+            except InputError:
+                refused += 1
+            else:  # the byte was padding or a time stamp
+                np.testing.assert_array_equal(loaded.predict(study), predictor.predict(study))
+    assert refused > 200
+
+
+def test_other_files_are_named_for_what_they_are(tmp_path):
+    np.savez(tmp_path / "future.npz", format_version=2)
+    np.savez(tmp_path / "pickled.npz", format_version=1, header=np.array({}, object))
+    np.save(tmp_path / "array.npy", np.zeros(3))
+    with pytest.raises(InputError, match=r"future\.npz is in model format 2.*Upgrade AIR"):
+        load_model(tmp_path / "future.npz")
+    for name in ("pickled.npz", "array.npy"):
+        with pytest.raises(InputError, match="is damaged, or is not a model"):
+            load_model(tmp_path / name)
+    with pytest.raises(InputError, match="There is no model file"):
+        load_model(tmp_path / "absent.npz")

@@ -1,0 +1,111 @@
+"""A user's own files, through the options that the default run does not take."""
+
+import json
+
+import nibabel as nib
+import numpy as np
+import pytest
+from PIL import Image
+
+from air.cli import main
+from air.files import read_tsv
+
+OUTCOME = "<script>$\\bad$</script>"
+
+
+@pytest.fixture(scope="module")
+def project(make_project):
+    project = make_project(
+        marked={"outcome": OUTCOME, "covariates": ["age"], "site_column": "centre"},
+        models=["air_centered"],
+        sample="slab",
+        adjust="include",
+        validation="sites",
+        harmonize=True,
+        permutations=1,
+        explain=["ID004x"],
+    )
+    damaged = project.folder / "scans" / "ID000x.nii.gz"
+    damaged.write_bytes(damaged.read_bytes()[:9000])
+    (project.folder / "scans" / "ID001x.nii.gz").rename(project.folder / "scans" / "=1+1.nii.gz")
+    project.run()
+    return project
+
+
+def test_everything_left_out_is_listed(project):
+    excluded = project.table("excluded")
+    assert set(zip(excluded["id"], excluded["kind"], strict=True)) == {
+        ("ID000x", "scan"),
+        ("=1+1", "scan"),
+        ("ID001x", "score"),
+    }
+    assert "\n'=1+1\t" in (project.output / "excluded.tsv").read_text()
+    assert len(project.table("cohort")) == 28
+
+
+def test_a_marker_on_the_left_is_on_the_left_of_the_maps_and_the_figure(project, marker):
+    for name in ("C", "pattern"):
+        image = nib.load(project.output / "maps" / "air_centered" / f"{name}.nii.gz")
+        peak = np.unravel_index(image.get_fdata().argmax(), image.shape)
+        np.testing.assert_allclose(
+            nib.affines.apply_affine(image.affine, peak)[[0, 2]], marker[[0, 2]], atol=7
+        )
+
+    # The first panel of the findings: the first black stretch along a line through the first red spot.
+    pixels = np.asarray(Image.open(project.output / "figures" / "findings.png").convert("RGB"), int)[:, :480]
+    rows, columns = np.nonzero(pixels[..., 0] - pixels[..., 2] > 80)
+    panel = np.flatnonzero((pixels.sum(axis=2) < 30).sum(axis=0) > 100)
+    assert len(rows) > 100
+    across = (np.median(columns) - panel.min()) / np.ptp(panel)
+    assert 144 * (across - 0.5) == pytest.approx(marker[0], abs=8)
+
+
+def test_sites_are_held_out_and_the_permutation_has_no_skill(project):
+    folds = project.table("predictions").merge(project.table("cohort"), on="id")
+    assert folds.groupby("site")["fold"].agg(set).tolist() == [{"0"}, {"1"}]
+    rmse = project.table("metrics", "rmse").set_index("model")["rmse"]
+    assert rmse["air_centered"] < 0.5 * rmse["covariates"] < project.table("permutations", "rmse")["rmse"][0]
+    findings = json.loads((project.output / "work" / "findings.json").read_text())
+    assert (findings["skilled"], findings["p_value"], findings["unharmonized"]) == (True, 0.5, 28)
+
+
+def test_users_text_stays_text_and_ids_stay_off_the_page(project):
+    page = (project.output / "report.html").read_text()
+    assert ("&lt;script&gt;$\\bad$" in page, "&lt;i&gt;south" in page) == (True, True)
+    for text in (OUTCOME, "<i>south", "ID004x", "scores.csv", "scans/"):
+        assert text not in page
+
+
+def test_predict_needs_the_covariates_and_flags_a_new_site(project, tmp_path, capsys):
+    scan = project.folder / "scans" / "=1+1.nii.gz"
+    command = [
+        "predict",
+        str(project.output / "models" / "air_centered.npz"),
+        str(scan),
+        "--output",
+        str(tmp_path),
+    ]
+    assert main(command) == 1
+    assert "also needs age. Give them with --table" in capsys.readouterr().err
+
+    (tmp_path / "new.csv").write_text("name,age,centre\n=1+1,,east\n")
+    assert main([*command, "--table", str(tmp_path / "new.csv")]) == 0
+    row = read_tsv(tmp_path / "predictions.tsv", ("predicted",)).iloc[0]
+    assert ("site unknown" in row["flags"], "covariate is missing" in row["flags"]) == (True, True)
+    true_score = float((project.folder / "scores.csv").read_text().splitlines()[2].split(",")[1])
+    assert row["predicted"] == pytest.approx(true_score, abs=3)
+
+
+def test_check_counts_from_headers_alone(project, monkeypatch, capsys):
+    project.command()
+    monkeypatch.chdir(project.folder)
+    assert main(["check", "my.yaml"]) == 0
+    said = capsys.readouterr().out
+    assert all(text in said for text in ("=1+1", "ID001x", "of 29 matched scans"))
+
+
+def test_a_replaced_scan_is_noticed(project):
+    assert project.pending() == {}
+    scan = project.folder / "scans" / "ID005x.nii.gz"
+    scan.write_bytes((project.folder / "scans" / "ID006x.nii.gz").read_bytes())
+    assert project.pending().keys() >= {"prepare", "slices", "fit", "report"}

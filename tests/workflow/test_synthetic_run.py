@@ -1,0 +1,186 @@
+"""The whole workflow on a tiny synthetic cohort, and all that is done with its results."""
+
+import json
+import os
+import re
+import shutil
+
+import nibabel as nib
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+from air.cli import main
+from air.files import read_tsv
+
+MODELS = ["air", "air_centered", "homo"]
+
+
+@pytest.fixture(scope="module")
+def project(make_project):
+    project = make_project(cohort={"space": "mni"}, synthetic={"people": 24}, models=MODELS)
+    project.run()
+    return project
+
+
+def scans_of(project):
+    return [str(project.folder / path) for path in project.table("cohort")["path"]]
+
+
+def test_the_tables_and_arrays_agree(project):
+    cohort, predictions = (
+        project.table("cohort", "outcome"),
+        project.table("predictions", "observed", "predicted"),
+    )
+    with np.load(project.output / "slices.npz") as slices:
+        assert (slices["X"].shape, slices["X"].dtype) == ((24, 10, 48, 48), np.float32)
+        assert list(slices["id"]) == list(cohort["id"])
+    truth = read_tsv(project.output / "synthetic" / "truth.tsv", ("mmse",))
+    assert list(truth[truth["visit"] == "bl"].set_index("person")["mmse"][cohort["person"]]) == list(
+        cohort["outcome"]
+    )
+    assert predictions.groupby("id")["fold"].nunique().max() == 1
+
+    metrics = project.table("metrics", "rmse").set_index("model")
+    assert list(metrics.index) == [*MODELS, "mean", "covariates"]
+    for model, rows in predictions.groupby("model"):
+        assert list(rows["observed"]) == list(cohort["outcome"])
+        assert metrics["rmse"][model] == pytest.approx(
+            np.sqrt(np.mean((rows["predicted"] - rows["observed"]) ** 2))
+        )
+
+    on_disk = {str(path.relative_to(project.folder)) for path in project.output.rglob("*.nii")}
+    assert on_disk == {*cohort["path"], *project.table("excluded").query("kind == 'scan'")["path"]}
+    checksums = json.loads((project.output / "provenance.json").read_text())["sha256"]
+    assert set(cohort["path"]) < checksums.keys()
+
+
+def test_maps_and_figures_are_there(project):
+    assert sorted(path.name for path in (project.output / "maps" / "homo").iterdir()) == [
+        "C.nii.gz",
+        "pattern.nii.gz",
+    ]
+    for name in "CDW":
+        image = nib.load(project.output / "maps" / "air" / f"{name}.nii.gz")
+        assert (image.shape, nib.aff2axcodes(image.affine)) == ((48, 10, 48), ("R", "A", "S"))
+        np.testing.assert_allclose(nib.affines.apply_affine(image.affine, [23.5, 4.5, 23.5]), [0, -17, 6])
+    pictures = list((project.output / "figures").glob("*.png"))
+    assert len(pictures) == 11
+    for path in pictures:
+        assert Image.open(path).info["dpi"][0] == pytest.approx(300, abs=0.1)
+        assert path.with_suffix(".pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_a_change_reruns_only_what_depends_on_it(project):
+    assert "Nothing to be done" in project.run()
+    assert project.pending(models=[*MODELS, "ols"])["fit"] == 3
+    patch = project.pending(air={"patch": 6})
+    assert (patch["fit"], "slices" in patch, "maps_homo" in patch) == (6, False, False)
+    assert project.pending(show_ids=True).keys() == {
+        "qc_sheets",
+        "person_figures",
+        "provenance",
+        "report",
+        "all",
+        "total",
+    }
+    assert "fit" not in project.pending(cohort={"space": "mni", "covariates": ["AGE"]})
+
+
+def test_a_wrong_config_gets_one_message(project):
+    said = project.run(fails=True, fold=3)
+    assert "`fold` is not a setting. Did you mean `folds`?" in said
+    assert "Traceback" not in said
+
+
+def test_the_page_names_nobody(project):
+    page = re.sub(r"data:image/webp;base64,[\w+/=]+", "", (project.output / "report.html").read_text())
+    assert "This cohort is synthetic" in page
+    assert not re.search(r"_S_\d|I99\d|\d{4}-\d\d-\d\d|my results|\.nii|\.csv", page)
+    assert re.search(r"Scan \d+: observed", page)
+
+
+def test_the_page_works_in_a_browser_without_the_network(project):
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        assert not os.environ.get("CI"), "CI must have Chromium"
+        pytest.skip("needs Chromium on PATH")
+    url, problems, requests = (project.output / "report.html").as_uri(), [], []
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page(
+            viewport={"width": 1280, "height": 800}
+        )
+        page.on("console", lambda message: problems.append(message.text))
+        page.on("pageerror", problems.append)
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(url)
+
+        def shown():
+            return (
+                page.inner_text("#place"),
+                page.get_attribute("#anatomy", "src"),
+                page.get_attribute("#overlay", "src"),
+            )
+
+        before = shown()
+        page.press("#slice", "ArrowRight")
+        moved = shown()
+        page.select_option("#layer", label="C, shared weights (untested)")
+        assert all(old != new for old, new in zip(before, moved, strict=True))
+        assert shown()[2] != moved[2]
+        assert (
+            page.evaluate("Promise.all([...document.images].map(i => i.decode())).then(all => all.length)")
+            > 15
+        )
+        assert page.evaluate("document.documentElement.scrollWidth") <= 1280
+    assert problems == []
+    assert [request for request in requests if not request.startswith("data:")] == [url]
+
+
+def test_predict_repeats_the_refit_and_flags_what_it_should(project, tmp_path):
+    known, odd, broken = tmp_path / "renamed.nii", tmp_path / "odd.nii.gz", tmp_path / "broken.nii.gz"
+    shutil.copy(scans_of(project)[0], known)
+    image = nib.load(scans_of(project)[1])
+    voxels = image.get_fdata()
+    voxels[: len(voxels) // 2] *= 0.55
+    nib.save(nib.Nifti1Image(voxels, image.affine), odd)
+    broken.write_bytes(odd.read_bytes()[:5000])
+    pd.DataFrame({"scan": ["odd", "renamed"], "MMSE": [21, 29]}).to_csv(tmp_path / "scores.csv", index=False)
+    model, output = project.output / "models" / "air_centered.npz", tmp_path / "scored"
+
+    arguments = [
+        model,
+        known,
+        odd,
+        broken,
+        "--output",
+        output,
+        "--table",
+        tmp_path / "scores.csv",
+        "--keep-failed",
+    ]
+    assert main(["predict", *map(str, arguments)]) == 0
+
+    rows = read_tsv(output / "predictions.tsv", ("predicted", "lower", "upper", "observed")).set_index("id")
+    with np.load(project.output / "work" / "fits" / "air_centered" / "all.npz") as refit:
+        assert rows["predicted"]["renamed"] == pytest.approx(min(refit["predicted"][0].mean(), 30), abs=1e-5)
+    assert rows["lower"]["renamed"] < rows["predicted"]["renamed"] <= rows["upper"]["renamed"] <= 30
+    assert (list(rows["in_training"]), list(rows["unlike_training"])) == (
+        ["True", "False", ""],
+        ["False", "True", ""],
+    )
+    assert np.isnan(rows["predicted"]["broken"])
+    assert "broken.nii.gz" in rows["flags"]["broken"]
+    assert nib.load(output / "maps" / "renamed" / "contribution.nii.gz").shape == (48, 10, 48)
+    validation = read_tsv(output / "validation.tsv", ("n", "rmse")).iloc[0]
+    assert (validation["n"], validation["rmse"]) == (1, pytest.approx(abs(rows["predicted"]["odd"] - 21)))
+
+
+def test_predict_refuses_what_would_lose_results(project, tmp_path, capsys):
+    model, scan = str(project.output / "models" / "homo.npz"), scans_of(project)[0]
+    assert main(["predict", model, scan, "--output", str(project.output)]) == 1
+    assert main(["predict", model, scan, scan, "--output", str(tmp_path)]) == 1
+    assert main(["predict", str(project.output / "slices.npz"), scan, "--output", str(tmp_path)]) == 1
+    assert re.search("holds a run.*Several scans are named.*not a model", capsys.readouterr().err, re.DOTALL)
