@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -17,6 +16,7 @@ if TYPE_CHECKING:
 
 _NOISES = (0.0, 0.1, 1.0, 10.0)
 _SIZES = (0.5, 1, 2)  # times n_train
+_RAW_REPETITIONS = 3
 _PENALTY = 1e-10  # the theorems are about least squares
 
 
@@ -25,37 +25,47 @@ def convergence_study(
 ) -> pd.DataFrame:
     """Run the published algorithm on case 1 at DI 1 without its shared term, the model of the theorems.
 
-    Four noise levels are tried at `n_train` samples, and three sizes at noise 1. Each row has ``n``,
-    ``noise``, ``sweep`` (0 is the spectral start), the distances ``W`` and ``D`` from the truth relative to
-    its norm, and ``prediction``, the RMSE against the noiseless outcome of the test images.
+    The theorems assume a restricted isometry, which the large mean of G_i = X_i' X_i breaks. So four noise
+    levels and three sample sizes are tried with G_i centred, in the truth and in the fit, and then three
+    repetitions with G_i raw.
+
+    Each row has ``design`` (centred or raw), ``repetition``, ``n``, ``noise``, ``sweep`` (0 is the spectral
+    start), the distances ``W`` and ``D`` from the truth relative to its norm, and ``prediction``, the RMSE
+    against the noiseless outcome of the test images.
     """
     import pandas as pd
 
-    settings = {(n_train, noise) for noise in _NOISES} | {(round(size * n_train), 1.0) for size in _SIZES}
+    centred = {(n_train, noise) for noise in _NOISES} | {(round(size * n_train), 1.0) for size in _SIZES}
+    runs = [("centred", 0, n, noise) for n, noise in sorted(centred)]
+    runs += [("raw", repetition, n_train, 1.0) for repetition in range(_RAW_REPETITIONS)]
     rows = []
-    for n, noise in sorted(settings):
-        data = Trial(1, 1.0, 0, "hetero").simulate(seed, n, n_test, noise)
-        for sweep, errors in enumerate(islice(_errors(data), sweeps + 1)):
-            rows.append({"n": n, "noise": noise, "sweep": sweep} | errors)
+    for design, repetition, n, noise in runs:
+        data = Trial(1, 1.0, repetition, "hetero").simulate(seed, n, n_test, noise)
+        run = {"design": design, "repetition": repetition, "n": n, "noise": noise}
+        errors = islice(_errors(data, center=design == "centred"), sweeps + 1)
+        rows += [run | {"sweep": sweep} | found for sweep, found in enumerate(errors)]
     return pd.DataFrame(rows)
 
 
-def _errors(data: Simulation) -> Iterator[dict[str, float]]:
+def _errors(data: Simulation, center: bool) -> Iterator[dict[str, float]]:
     from air.models._als import als_iterates
     from air.models._options import Options
+    from air.models._patches import to_patches
 
     assert data.W is not None
-    y = data.y_train - np.tensordot(data.X_train, data.C, 2)
-    options = Options(patch=PATCH, terms="hetero", fit_intercept=False)
-    signal = _outcome(data)
+    train, test = (to_patches(X, PATCH) for X in (data.X_train, data.X_test))
+    mean = center * np.mean(train.mT @ train, axis=0)
+
+    def outcome(P: Array, D: Array, W: Array) -> Array:
+        return np.sum((P @ W @ (P.mT @ P - mean)) * to_patches(D[None], PATCH), axis=(1, 2))
+
+    noise = data.y_train - np.sum(data.X_train * data.individual_coef(data.X_train), axis=(1, 2))
+    y, signal = outcome(train, data.D, data.W) + noise, outcome(test, data.D, data.W)
+    options = Options(patch=PATCH, terms="hetero", center=center, fit_intercept=False)
     for _, D, W, _ in als_iterates(data.X_train, y, 0.0, _PENALTY, options):
         sign = matching_sign(W, data.W)
         yield {
             "W": float(np.linalg.norm(sign * W - data.W)),
             "D": float(np.linalg.norm(sign * D - data.D) / np.linalg.norm(data.D)),
-            "prediction": float(np.sqrt(np.mean((_outcome(replace(data, D=D, W=W)) - signal) ** 2))),
+            "prediction": float(np.sqrt(np.mean((outcome(test, D, W) - signal) ** 2))),
         }
-
-
-def _outcome(model: Simulation) -> Array:
-    return np.einsum("ihw,ihw->i", model.X_test, model.individual_coef(model.X_test))

@@ -77,15 +77,16 @@ def ablation(table: pd.DataFrame, stem: str | Path) -> Figure:
 
 
 def convergence(table: pd.DataFrame, stem: str | Path) -> Figure:
-    """Draw a result of `convergence_study`: one row for the noise levels, one for the sample sizes."""
-    n = table.groupby("n")["noise"].nunique().idxmax()
-    noise = table.groupby("noise")["n"].nunique().idxmax()
+    """Draw a result of `convergence_study`: a row each for the noise, the sample size and the raw design."""
+    centred, raw = (table[table["design"] == design] for design in ("centred", "raw"))
+    n, noise = raw["n"].iloc[0], raw["noise"].iloc[0]
     studies = [
-        (table[table["n"] == n].groupby("noise"), f"Noise SD\n(n = {n})"),
-        (table[table["noise"] == noise].groupby("n"), f"Samples\n(noise SD {noise:g})"),
+        (centred[centred["n"] == n].groupby("noise"), f"G centred\nn = {n}\n\nNoise SD"),
+        (centred[centred["noise"] == noise].groupby("n"), f"G centred\nnoise SD {noise:g}\n\nSamples"),
+        (raw.groupby("repetition"), f"G raw\nn = {n}\nnoise SD {noise:g}\n\nRepetition"),
     ]
-    figure = _page(4.4)
-    for (lines, title), row in zip(studies, figure.subplots(2, len(_ERRORS)), strict=True):
+    figure = _page(6.2)
+    for (lines, title), row in zip(studies, figure.subplots(len(studies), len(_ERRORS)), strict=True):
         for (error, label), ax in zip(_ERRORS.items(), row, strict=True):
             for (value, line), color, marker in zip(lines, COLORS, _MARKERS, strict=False):
                 ax.plot(
