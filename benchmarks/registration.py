@@ -91,6 +91,9 @@ class Head:
         low, high = np.maximum(inside.min(axis=0) - margin, 0), inside.max(axis=0) + 1 + margin
         return self.having(self.data).slicer[tuple(map(slice, low, high))]
 
+    def upper_half(self):
+        return self.having(self.data).slicer[:, :, int(np.argwhere(self.brain)[:, 2].mean()) - 5 :]
+
     def long_neck(self):
         below = np.repeat(self.data[:, :, 15:16], 75, axis=2)
         below[:, 20:-20, :25] = self.white  # shoulders
@@ -172,7 +175,7 @@ MUST_FAIL = {
     "T2-like contrast": lambda head: head.having(head.t2_like()),
     "T2-like contrast, stripped": lambda head: head.having(head.t2_like() * head.brain),
     "a plain ball": Head.ball,
-    "half a brain": lambda head: head.cropped((100, 100, -40)),
+    "half a brain": Head.upper_half,
 }
 
 

@@ -49,7 +49,8 @@ def check_header(path: str | Path, orientation: str | None = None) -> Header:
     with open_image(files[0]) as stream:
         block = stream.read(nib.Nifti2Header.sizeof_hdr)
     try:
-        header = _decode(files[0], block, orientation)
+        with np.errstate(all="ignore"):  # a damaged header overflows, and is then refused
+            header = _decode(files[0], block, orientation)
     except ScanError:
         raise
     except (HeaderDataError, WrapStructError, MGHError, KeyError, ValueError, OverflowError) as error:

@@ -115,10 +115,12 @@ def _resampled(scan: Volume, preprocessing: Preprocessing) -> tuple[np.ndarray, 
     head = scan.smoothed_to(MNI_SPACING).sampled(SHAPE, MNI_AFFINE)
     covered = scan.covers(SHAPE, MNI_AFFINE)
     contrasts = ("t1",) if preprocessing.normalize else ("t1", "gm")
-    score, contrast = max((_quality.template_match(head, covered, name), name) for name in contrasts)
+    pairs = [_quality.template_details(head, covered, contrast) for contrast in contrasts]
+    scores = [_quality.correlation(*pair) for pair in pairs]
+    score, details = max(scores), pairs[np.argmax(scores)]
     advice = "It may not be in MNI space, or not T1-weighted; grey-matter maps need normalize: false."
     problem = _problem(score, covered, advice)
-    if not problem and (offset := _quality.template_offset(head, covered, contrast)) > _quality.MAX_OFFSET:
+    if not problem and (offset := _quality.offset(*details)) > _quality.MAX_OFFSET:
         problem = f"It lies about {offset * MNI_SPACING:.0f} mm from the template, so it is not in MNI space."
     return head, score, problem
 

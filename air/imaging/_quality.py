@@ -22,15 +22,18 @@ MAX_OFFSET = 1  # in voxels of the grid, for scans that AIR did not register
 
 _FINE, _BROAD, _BROAD_IN_COHORT = 0.7, 3.0, 1.5  # Gaussian widths, in voxels of the grid
 _RIM_VOXELS = 3
+_WORTH_MOVING = 1.05  # a move that improves the match by less than this factor does not count
 
 
-def template_match(volume: np.ndarray, covered: np.ndarray, contrast: str = "t1") -> float:
+def template_match(volume: np.ndarray, covered: np.ndarray) -> float:
     """The correlation of detail with the template, leaving out the brain's rim and the ventricles."""
-    return correlation(*_details(volume, covered, contrast))
+    return correlation(*template_details(volume, covered, "t1"))
 
 
-def template_offset(volume: np.ndarray, covered: np.ndarray, contrast: str) -> int:
-    return offset(*_details(volume, covered, contrast))
+def template_details(volume: np.ndarray, covered: np.ndarray, contrast: str) -> tuple[np.ndarray, np.ndarray]:
+    """The detail of the scan, and that of the template in the same field of view."""
+    detail = _band_pass(_scored_region() & covered)
+    return detail(volume), detail(grid_template(contrast))
 
 
 def coverage(covered: np.ndarray) -> float:
@@ -56,13 +59,10 @@ def offset(first: np.ndarray, second: np.ndarray) -> int:
     The coronal axis of a thin slab does not count: its voxels are finer than brains are alike.
     """
     overlap = scipy.fft.irfftn(scipy.fft.rfftn(first) * scipy.fft.rfftn(second).conj(), first.shape)
+    if overlap.max() < _WORTH_MOVING * overlap[0, 0, 0]:
+        return 0
     peak = np.array(np.unravel_index(overlap.argmax(), overlap.shape))
     return int(np.minimum(peak, overlap.shape - peak)[np.equal(overlap.shape, SHAPE)].max())
-
-
-def _details(volume: np.ndarray, covered: np.ndarray, contrast: str) -> tuple[np.ndarray, np.ndarray]:
-    detail = _band_pass(_scored_region() & covered)
-    return detail(volume), detail(grid_template(contrast))
 
 
 def _band_pass(region: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:

@@ -14,6 +14,8 @@ SIDE = max(SHAPE)
 _MARGIN_VOXELS = 2  # shown around the template's mask, so that a brain that spills over it can be seen
 _FEATURE_VOXELS = 6  # a disc of this radius, about 2 cm, does not fit into a nose, a lip, a chin or an ear
 _SKIN_VOXELS = 3
+_NECK_VOXELS = 12
+_AIR = 40  # of 255
 
 
 def template_views(volume: np.ndarray) -> np.ndarray:
@@ -33,16 +35,23 @@ def template_outline() -> np.ndarray:
     return _cuts(np.where(deep, grid_template(), brain))
 
 
-def without_features(views: np.ndarray, *, skin: bool) -> np.ndarray:
-    """Blank whatever juts out from the head in each view, and unless `skin`, its whole surface as well."""
-    reach = _FEATURE_VOXELS + 1 if skin else _FEATURE_VOXELS - _SKIN_VOXELS
+def without_features(views: np.ndarray, *, passed: bool) -> np.ndarray:
+    """Blank whatever juts out in each view. Only a stripped brain that passed QC keeps its surface."""
+    reach = _FEATURE_VOXELS + 1 if passed and not _has_neck(views[0]) else _FEATURE_VOXELS - _SKIN_VOXELS
     shown = np.zeros(views.shape, bool)
     for view, keep in zip(views, shown, strict=True):
-        head = scipy.ndimage.binary_closing(np.pad(view > 0.15 * 255, 3), iterations=2)
+        head = scipy.ndimage.binary_closing(np.pad(view > _AIR, 3), iterations=2)
         depth = scipy.ndimage.distance_transform_edt(scipy.ndimage.binary_fill_holes(head))[3:-3, 3:-3]
         if depth.max() > _FEATURE_VOXELS:
             keep[:] = scipy.ndimage.distance_transform_edt(depth <= _FEATURE_VOXELS) <= reach
     return views * shown
+
+
+def _has_neck(coronal: np.ndarray) -> bool:
+    """A whole head runs out of its field of view, whichever way it is turned."""
+    margin = (SIDE - SHAPE[0]) // 2
+    tissue = coronal[margin:-margin, margin:-margin] > _AIR
+    return bool(tissue.sum() - tissue[1:-1, 1:-1].sum() > _NECK_VOXELS)
 
 
 def _cuts(volume: np.ndarray) -> np.ndarray:

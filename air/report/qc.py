@@ -21,7 +21,7 @@ from air.report.style import COLORS, PAGE_WIDTH, use_style
 if TYPE_CHECKING:
     import pandas as pd
 
-_LAYOUT = {1: (4, 6), 2: (5, 4), 3: (6, 3)}  # rows and columns, by the number of views in a thumbnail
+_LAYOUT = {1: (4, 6), 2: (5, 4), 3: (5, 3)}  # rows and columns, by the number of views in a thumbnail
 _CAPTION = 16  # pixels of the mosaic under each thumbnail
 _GAP = 6  # and beside it
 _MARGIN_INCHES = 0.28
@@ -55,7 +55,7 @@ def contact_sheets(
     for first in progress(range(0, len(order), per_sheet), "Contact sheets"):
         rows = order.iloc[first : first + per_sheet]
         pictures = [
-            views[index] if passed and not aligned else without_features(views[index], skin=passed)
+            views[index] if passed and not aligned else without_features(views[index], passed=passed)
             for index, passed in rows["passed"].items()
         ]
         title = (
@@ -77,7 +77,7 @@ def _aligned_to_mean(views: list[np.ndarray], passed: list[bool]) -> tuple[list[
     """The views, as many for each scan as the cohort's grid has, and their mean scaled like the template."""
     good = [view for view, ok in zip(views, passed, strict=True) if ok] or views
     count = min(len(view) for view in good)
-    mean = without_features(np.mean([view[:count] for view in good], axis=0), skin=True)
+    mean = without_features(np.mean([view[:count] for view in good], axis=0), passed=True)
     padded = [np.pad(view[:count], ((0, count - len(view[:count])), (0, 0), (0, 0))) for view in views]
     return padded, mean / max(mean.max(), 1) * 1.3
 

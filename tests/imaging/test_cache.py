@@ -1,0 +1,138 @@
+"""Each scan is prepared once, and again exactly when the result could differ."""
+
+import errno
+import os
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from air.errors import InputError
+from air.imaging import Preprocessing, ScanError, _cache, prepare_batch, prepare_scan, scan_stamp
+from tests.imaging.phantoms import image, save
+
+ALIGNED = Preprocessing("aligned")
+
+
+def scan(path, seed=0):
+    return save(image(np.random.default_rng(seed).random((8, 2, 8)), np.eye(4)), path)
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Runs a batch, and returns the names of the scans that were really prepared."""
+    prepared = []
+
+    def counted(path, preprocessing):
+        prepared.append(Path(path).name)
+        return prepare_scan(path, preprocessing)
+
+    def batch(*paths, preprocessing=ALIGNED):
+        prepared.clear()
+        prepare_batch(paths, preprocessing, tmp_path / "cache", "Test")
+        return list(prepared)
+
+    monkeypatch.setattr(_cache, "prepare_scan", counted)
+    return batch
+
+
+def test_only_new_scans_are_prepared(tmp_path, run):
+    a, b, c = (scan(tmp_path / f"{name}.nii", seed) for seed, name in enumerate("abc"))
+    assert run(a, b) == ["a.nii", "b.nii"]
+    assert run(c, b, a) == ["c.nii"]
+
+
+def test_a_replacement_of_the_same_size_and_date_is_noticed(tmp_path, run):
+    path = scan(tmp_path / "a.nii")
+    before, stamp = path.stat(), scan_stamp(path)
+    run(path)
+    while scan_stamp(path) == stamp:  # file clocks tick only every few milliseconds
+        os.utime(scan(path, seed=1), ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert run(path) == ["a.nii"]
+    cached = _cache.fetch(path, ALIGNED, tmp_path / "cache")
+    np.testing.assert_array_equal(cached.volume, prepare_scan(path, ALIGNED).volume)
+    assert len(list((tmp_path / "cache").rglob("*.zip"))) == 1
+
+
+@pytest.mark.parametrize("given", ["a.hdr", "a.img"])
+@pytest.mark.parametrize("replaced", ["hdr", "img"])
+def test_either_half_of_a_pair_is_watched(tmp_path, run, given, replaced):
+    run(scan(tmp_path / given))
+    save(image(np.arange(128).reshape(8, 2, 8), 2 * np.eye(4)), tmp_path / "other.hdr")
+    os.utime(tmp_path / f"other.{replaced}", (1, 1))
+    (tmp_path / f"other.{replaced}").replace(tmp_path / f"a.{replaced}")
+    assert run(tmp_path / given) == [given]
+
+
+def test_a_scan_that_was_only_touched_is_not_prepared_again(tmp_path, run):
+    run(path := scan(tmp_path / "a.nii"))
+    os.utime(path, (1, 1))
+    assert run(path) == []
+
+
+def test_other_settings_or_another_version_prepare_again(tmp_path, run, monkeypatch):
+    run(path := scan(tmp_path / "a.nii"))
+    assert run(path, preprocessing=Preprocessing("aligned", normalize=False)) == ["a.nii"]
+    assert run(path, preprocessing=Preprocessing("aligned", orientation="LAS")) == ["a.nii"]
+    assert run(path) == []
+    monkeypatch.setattr(_cache, "CACHE_VERSION", _cache.CACHE_VERSION + 1)
+    assert run(path) == ["a.nii"]
+
+
+def test_a_damaged_entry_never_gives_other_numbers(tmp_path, run):
+    run(path := scan(tmp_path / "a.nii"))
+    (entry,) = (tmp_path / "cache").rglob("*.zip")
+    content, expected = entry.read_bytes(), prepare_scan(path, ALIGNED)
+    for damage in (b"", content[: len(content) // 2]):
+        entry.write_bytes(damage)
+        assert run(path) == ["a.nii"]
+    for place in [*range(0, 400, 37), len(content) // 2, *range(len(content) - 250, len(content), 11)]:
+        entry.write_bytes(content[:place] + bytes([content[place] ^ 9]) + content[place + 1 :])
+        found = _cache.fetch(path, ALIGNED, tmp_path / "cache")
+        np.testing.assert_array_equal(found.volume, expected.volume)
+        assert found.digest == expected.digest
+
+
+def test_a_verdict_on_the_content_is_remembered(tmp_path, run):
+    (path := tmp_path / "a.nii").write_text("not an image")
+    assert run(path) == ["a.nii"]
+    assert run(path) == []
+    with pytest.raises(ScanError, match=r"a\.nii is damaged") as caught:
+        _cache.fetch(path, ALIGNED, tmp_path / "cache")
+    assert caught.value.cause == "damaged file"
+
+
+def test_a_dangling_link_is_tried_again(tmp_path, run):
+    (link := tmp_path / "a.nii").symlink_to("target.nii")
+    stamp = scan_stamp(link)
+    assert run(link) == run(link) == ["a.nii"]
+    scan(tmp_path / "target.nii")
+    assert scan_stamp(link) != stamp
+    assert _cache.fetch(link, ALIGNED, tmp_path / "cache").passed
+
+
+@pytest.mark.parametrize("code", [errno.EACCES, errno.EIO])
+def test_a_failure_to_read_is_not_remembered(tmp_path, monkeypatch, code):
+    def refuse(*arguments):
+        raise OSError(code, os.strerror(code))
+
+    path = scan(tmp_path / "a.nii")
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "open", refuse)
+        with pytest.raises(ScanError, match=os.strerror(code)):
+            _cache.fetch(path, ALIGNED, tmp_path / "cache")
+    assert _cache.fetch(path, ALIGNED, tmp_path / "cache").passed
+
+
+def test_a_full_disk_stops_the_batch_and_leaves_no_entry(tmp_path, run, monkeypatch):
+    def full(*arguments):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    path = scan(tmp_path / "a.nii")
+    with monkeypatch.context() as patch:
+        patch.setattr(zipfile.ZipFile, "writestr", full)
+        with pytest.raises(InputError, match="No space left"):
+            run(path)
+    assert not [file for file in (tmp_path / "cache").rglob("*") if file.is_file()]
+    assert run(path) == ["a.nii"]
