@@ -16,7 +16,7 @@ AFFINE = nib.affines.from_matvec(SPACING * np.eye(3), ORIGIN)
 
 # Brightness in the template's T1, as a share of its white matter.
 FLUID = 0.29
-_WHITE_MATTER = 223
+_WHITE_MATTER = np.float32(223)
 
 
 def load_t1() -> Volume:
@@ -26,7 +26,7 @@ def load_t1() -> Volume:
 
 def load_tissue(name: str) -> Volume:
     """Return the probability of "gm" (grey matter) or "wm" (white matter)."""
-    return _load(name) / 255
+    return _load(name) / np.float32(255)
 
 
 def millimetres() -> tuple[Volume, ...]:
@@ -51,7 +51,7 @@ def _load(name: str) -> Volume:
     return np.pad(data, np.column_stack([before, SHAPE - before - data.shape]))
 
 
-def _halve(data: NDArray[np.generic]) -> Volume:
+def _halve(data: np.ndarray) -> Volume:
     """Keep every other voxel of each axis, which has an odd length, mixed with its two neighbours."""
     for _ in range(data.ndim):
         kept, between = np.float32(0.7) * data[::2], np.float32(0.15) * data[1::2]

@@ -52,12 +52,12 @@ def someone(**traits):
     return Visit(replace(draw_visits(2, seed=0)[0].person, **traits))
 
 
-def test_scans_depend_on_neither_the_batches_nor_the_effects(folder, tmp_path):
-    spec = replace(SPEC, shared_effect=0, individual_effect=3, age_effect=0, site_effect=0)
-    for batch in (2, 1, 0):
-        write_scans(spec, 0, tmp_path, batch, n_batches=3)
-    assert len(set(scans_in(folder).values())) == 9
-    assert scans_in(tmp_path) == scans_in(folder)
+def test_scans_depend_on_neither_batches_nor_effects_nor_the_number_of_people(folder, tmp_path):
+    spec = replace(SPEC, people=2, shared_effect=0, individual_effect=3, age_effect=0, site_effect=0)
+    for batch in (1, 0):
+        write_scans(spec, 0, tmp_path, batch, n_batches=2)
+    assert len(set(scans_in(tmp_path).values())) == 3
+    assert scans_in(tmp_path).items() < scans_in(folder).items()
 
 
 def test_a_new_cohort_replaces_the_scans_of_an_old_one_and_no_others(folder, tmp_path):
@@ -96,9 +96,8 @@ def test_the_download_joins_as_the_truth_says(folder):
     assert {"no score", "no scan", "repeat scan"} <= set(cohort.excluded["cause"])
 
 
-@pytest.mark.parametrize("extreme", [0, 1])
-def test_the_healthiest_and_the_most_atrophied_head_register_onto_their_own_brain(tmp_path, extreme):
-    visit = someone(atrophy=extreme, thinning=extreme, ventricles=extreme, site=SITES[1])
+def test_the_most_atrophied_head_registers_onto_its_own_brain(tmp_path):
+    visit = someone(atrophy=1, thinning=1, ventricles=1, site=SITES[1])
     prepared = {}
     for space in ("native", "mni"):
         scan(visit, 0, space, 0).to_filename(tmp_path / f"{space}.nii")

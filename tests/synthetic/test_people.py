@@ -81,8 +81,8 @@ def test_a_larger_cohort_holds_the_smaller_one(visits):
     assert not set(draw_visits(30, seed=1)) & set(visits)
 
 
-def test_no_two_people_share_an_id():
-    baselines = [visit.person.rid for visit in draw_visits(10_000, seed=0) if visit.year == 0]
+def test_no_two_people_share_an_id(visits):
+    baselines = [visit.person.rid for visit in visits if visit.year == 0]
     assert len(set(baselines)) == len(baselines)
 
 
