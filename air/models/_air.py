@@ -8,14 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
-from air.models._als import solve_als
-from air.models._fast import solve_fast
 from air.models._fitted import FittedAIR
 from air.models._folds import assign_folds
 from air.models._inputs import check_groups, check_non_negative, check_training_data
 from air.models._options import Options, Penalties, check_options
 from air.models._patches import Patch, is_count
 from air.models._problem import Problem, Solution, in_working_precision
+from air.models._solve import solve
 from air.models._tuning import tune
 
 
@@ -35,28 +34,87 @@ class _AIR(FittedAIR):
         return options
 
     def _fit(self, problem: Problem, penalties: Penalties, start: Solution | None = None) -> Self:
-        has_term = problem.has_term(penalties)
-        if problem.options.solver == "als" and has_term:
-            solution = solve_als(problem, penalties, self.tol, self.max_iter)
-        else:
-            solution = solve_fast(problem, penalties, self.tol, self.max_iter, start)
+        solution = solve(problem, penalties, self.tol, self.max_iter, start)
         if not solution.converged:
             warnings.warn(
-                f"The {problem.options.solver} solver did not converge in {solution.n_iter} iterations: raise "
-                "max_iter or tol, or use stronger penalties.",
+                f"The {problem.options.solver} solver did not converge in {solution.n_iter} iterations: "
+                "raise max_iter or tol, or use stronger penalties.",
                 ConvergenceWarning,
                 stacklevel=3,
             )
         self.C_, self.D_, self.W_ = solution.C, problem.as_image(solution.D), solution.W
         self.intercept_, self.covariate_coef_ = solution.intercept, solution.covariate_coef
         self.n_iter_, self.objective_ = solution.n_iter, solution.objective
+        has_term = problem.has_term(penalties)
         self.gram_mean_ = problem.term.offset if has_term else np.zeros_like(self.W_)
         self.temperature_ = problem.term.temperature if has_term else 1.0
         return self
 
 
 class AIRRegressor(_AIR):
-    """Attention boosted Individualized Regression."""
+    """Attention boosted Individualized Regression.
+
+    A sample is cut into p patches of d pixels, the rows of X_i. The fit minimises
+
+        mean_i (y_i - b - <X_i, C + A_i' D>)^2 + lambda1 |C|^2 + lambda2 |D|^2    subject to |W| = 1
+
+    where A_i = X_i W X_i' relates the patches of sample i. The heterogeneous term is cubic in intensity,
+    so a good lambda2 depends steeply on the scale of X; `AIRRegressorCV` finds it.
+
+    Parameters
+    ----------
+    patch : int, or one int an axis
+        The side of a patch. It must divide the sample.
+    terms : {"both", "homo", "hetero"}
+        "homo" keeps only C, which is ridge regression; "hetero" keeps only D and W.
+    lambda1, lambda2 : float
+        The penalties on C and on D.
+    center : bool
+        Subtract the training mean of X_i' X_i inside the heterogeneous term. C is then the average
+        coefficient, and lambda2 penalises only what is individual.
+    attention : {"linear", "softmax", "correlation"}
+        "softmax" takes the row-wise softmax of X_i W X_i' / temperature_. "correlation" forms A_i from
+        patches that are centred and scaled to unit length.
+    solver : {"lbfgs", "als"}
+        "als" is the published alternating least squares, whose step in W ignores the penalty.
+    key_rank, value_rank : int or None
+        The highest rank of W, and of D as a p x d matrix.
+    spatial : {None, "smooth", "tv"}
+        Adds spatial_strength times a roughness to both |C|^2 and |D|^2: the sum of squared differences
+        between neighbouring pixels, or the squared total variation over the number of pixels.
+    spatial_strength : float
+        Has no unit, and is ignored without `spatial`.
+    fit_intercept : bool
+        Whether to fit b, which is not penalised.
+    tol : float
+        Stop when the objective is expected to fall by less than this share. Under 1e-6, all products are
+        taken in float64.
+    max_iter : int
+        Iterations of "lbfgs" or sweeps of "als", after which a ConvergenceWarning is raised.
+
+    Attributes
+    ----------
+    C_, D_ : ndarray shaped like one sample
+        Zero where the model has no such term.
+    W_ : ndarray (d, d)
+        Has norm 1. (-D, -W) is the same model but for softmax, so W's largest entry is made positive.
+    intercept_ : float
+    covariate_coef_ : ndarray (q,)
+    gram_mean_ : ndarray (d, d)
+        What centring subtracts; zero without it.
+    temperature_ : float
+        The mean squared training intensity for softmax attention; otherwise 1.
+    objective_ : float
+    n_iter_ : int
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.random.default_rng(0).standard_normal((200, 8, 8))
+    >>> model = AIRRegressor(patch=2, lambda2=1.0).fit(X, X[:, 3, 4])
+    >>> model.individual_coef(X).shape, model.relations(X).shape
+    ((200, 8, 8), (200, 16, 16))
+    """
 
     def __init__(
         self,
@@ -102,7 +160,36 @@ class AIRRegressor(_AIR):
 
 
 class AIRRegressorCV(_AIR):
-    """`AIRRegressor` with its penalties chosen by cross-validation."""
+    """`AIRRegressor` with its penalties chosen by cross-validation.
+
+    The candidates follow the scale of the data. They include penalties so strong that the model is the
+    homogeneous one, or the mean. The error is pooled over samples that share a group and an outcome, as
+    the slices of one scan do.
+
+    Parameters
+    ----------
+    cv : int
+        The number of folds, which are balanced on the outcome.
+    random_state : int
+        Seeds the folds.
+
+    The others are those of `AIRRegressor`. `tol` and `max_iter` apply to the final fit.
+
+    Attributes
+    ----------
+    lambda1_, lambda2_, spatial_strength_ : float
+        The chosen values, or 0 where the model has no use for one.
+
+    The others are those of `AIRRegressor`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.random.default_rng(0).standard_normal((200, 8, 8))
+    >>> model = AIRRegressorCV(patch=2).fit(X, X[:, 3, 4], groups=np.arange(200) // 10)
+    >>> round(model.score(X, X[:, 3, 4]), 2)
+    1.0
+    """
 
     def __init__(
         self,

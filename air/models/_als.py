@@ -14,10 +14,12 @@ from air.models._start import spectral_start
 from air.models._terms import Bilinear
 
 
-def solve_als(problem: Problem, penalties: Penalties, tol: float, max_iter: int) -> Solution:
+def solve_als(
+    problem: Problem, penalties: Penalties, tol: float, max_iter: int, start: Solution | None = None
+) -> Solution:
     """Sweep until the objective changes by less than `tol` of itself."""
     previous = np.inf
-    for solution in islice(_sweeps(problem, penalties), max_iter + 1):
+    for solution in islice(_sweeps(problem, penalties, start), max_iter + 1):
         if abs(previous - solution.objective) <= tol * solution.objective:
             return replace(solution, converged=True)
         previous = solution.objective
@@ -33,10 +35,10 @@ def als_iterates(
         yield solution.C, problem.as_image(solution.D), solution.W, solution.intercept
 
 
-def _sweeps(problem: Problem, penalties: Penalties) -> Iterator[Solution]:
+def _sweeps(problem: Problem, penalties: Penalties, start: Solution | None = None) -> Iterator[Solution]:
     term, remove = problem.term, problem.unpenalised.remove
     assert isinstance(term, Bilinear)
-    W = spectral_start(term, remove(problem.y))
+    W = start.W if start is not None and start.D.any() else spectral_start(term, remove(problem.y))
     for sweep in count():
         C, D = _ridge_step(problem, term.features_of_D(W), penalties)
         yield problem.solution(C, D, W, penalties, sweep, False)

@@ -6,17 +6,21 @@ which joins the variables.
 """
 
 from functools import cached_property
+from math import prod
 
 import numpy as np
 from numpy.typing import NDArray
 
-from air.models._blocks import make_block
+from air.models._blocks import Block, make_block
+from air.models._curvature import exact_inverse, sketched_inverse
 from air.models._lbfgs import Operator, minimise
 from air.models._options import Penalties
 from air.models._problem import Problem, Solution
 from air.models._start import quick_start
 
 _PROBES = 32
+# The exact preconditioner costs about n / 6d evaluations of the objective, for patches of d pixels.
+_EXACT_SAMPLES_PER_PIXEL = 32
 
 
 def solve_fast(
@@ -35,7 +39,7 @@ class Objective:
     def __init__(self, problem: Problem, penalties: Penalties, start: Solution | None = None) -> None:
         self.problem, self.penalties = problem, penalties
         self.prior, self.ridge = problem.prior(penalties), problem.ridge(penalties)
-        self.blocks = []
+        self.blocks: list[Block] = []
         if problem.has_term(penalties):
             D, W = (start.D, start.W) if start is not None and start.D.any() else self._first_guess()
             if D.any():
@@ -77,18 +81,40 @@ class Objective:
         return self.prior.blur(coef.reshape(self.problem.shape)), D, W
 
     def preconditioner(self, x: NDArray) -> Operator:
-        """Approximate the inverse Hessian at x, block by block."""
-        _, *variables = np.split(x, self._cuts)
-        inverses: list[Operator] = [lambda g: self.ridge.solve_normal(g) * self.ridge.n / 2 if g.size else g]
-        if self.blocks:
-            D, W = self._matrices(variables)
-            sketches = self.problem.term(D, W)[1](self._probes)
-            dampings = 2 * self.penalties.lambda2 * np.array([np.vdot(W, W), self._size(D)[0]])
-            for block, *arguments in zip(self.blocks, variables, sketches, dampings, strict=True):
-                inverses.append(block.preconditioner(*arguments))
-        return lambda gradient: np.concatenate(
-            [inverse(part) for inverse, part in zip(inverses, np.split(gradient, self._cuts), strict=True)]
-        )
+        """Approximate the inverse Hessian at x."""
+        correction, *variables = np.split(x, self._cuts)
+        of_term = self._term_preconditioner(variables) if self.blocks else np.asarray
+
+        def precondition(gradient: NDArray) -> NDArray:
+            in_correction, in_term = np.split(gradient, [correction.size])
+            if correction.size:
+                in_correction = self.ridge.solve_normal(in_correction) * self.ridge.n / 2
+            return np.concatenate([in_correction, of_term(in_term)])
+
+        return precondition
+
+    def _term_preconditioner(self, variables: list[NDArray]) -> Operator:
+        D, W = self._matrices(variables)
+        exact = self.ridge.n <= min(_EXACT_SAMPLES_PER_PIXEL * len(W), D.size)
+        stacks = self.problem.term.jacobians(D, W) if exact else self.problem.term(D, W)[1](self._probes)
+        factors, seen, dampings = [], [], []
+        sizes = np.vdot(W, W), self._size(D)[0]
+        for block, x, stack, size in zip(self.blocks, variables, stacks, sizes, strict=True):
+            for factor in block.factors(x):
+                factors.append(factor)
+                seen.append(factor.from_matrix(stack))
+                dampings.append(2 * self.penalties.lambda2 * float(size))
+        inverse = exact_inverse(seen, dampings, self.ridge) if exact else sketched_inverse(seen, dampings)
+        cuts = np.cumsum([prod(factor.shape) for factor in factors[:-1]])
+
+        def precondition(gradient: NDArray) -> NDArray:
+            parts = zip(factors, np.split(gradient, cuts), strict=True)
+            steps = inverse([factor.from_variables(part.reshape(factor.shape)) for factor, part in parts])
+            return np.concatenate(
+                [f.to_variables(step).ravel() for f, step in zip(factors, steps, strict=True)]
+            )
+
+        return precondition
 
     def _shared_part(self, target: NDArray, correction: NDArray) -> tuple[float, NDArray, NDArray]:
         """Return the loss plus the penalty on C, and its gradients in the target and in the correction."""

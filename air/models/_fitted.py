@@ -1,4 +1,4 @@
-"""What a fitted AIR model can do. Everything here works from the parameters and the attributes ending in _."""
+"""What a fitted AIR model can do, from its parameters and the attributes that end in _ alone."""
 
 from typing import NamedTuple
 
@@ -54,7 +54,7 @@ class FittedAIR(RegressorMixin, BaseEstimator):
         return predicted
 
     def relations(self, X: ArrayLike) -> NDArray:
-        """Return A_i, (n, p, p): how much patch j (the row) attends to patch k. Centring does not change it."""
+        """Return A_i, (n, p, p): how much the row's patch attends to the column's, centred or not."""
         return self._relations(self._patches(self._check(X)))
 
     def individual_coef(self, X: ArrayLike) -> NDArray:

@@ -15,7 +15,9 @@ def check_samples(X: ArrayLike, sample_shape: tuple[int, ...] | None = None) -> 
             f"X has shape {samples.shape}, but the model was fitted on samples of shape {sample_shape}: "
             f"pass an array of shape (n, {', '.join(map(str, sample_shape))})."
         )
-    if samples.ndim not in (3, 4) or samples.size == 0:
+    if samples.size == 0:
+        raise ValueError(f"X has shape {samples.shape}, which is empty: check the images.")
+    if samples.ndim not in (3, 4):
         raise ValueError(
             f"X has shape {samples.shape}: pass images as (n, height, width) or volumes as (n, a, b, c), "
             "not flattened."

@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
 from numpy.typing import NDArray
 
 Operator = Callable[[NDArray], NDArray]
@@ -34,15 +33,15 @@ def minimise(
     renewal = 0
     for iteration in range(max_iter):
         if iteration == renewal:
-            precondition, renewal = preconditioner(x), 3 * renewal + 5
+            precondition, renewal = preconditioner(x), 3 * renewal + 6
         direction = _direction(gradient, pairs, precondition)
         promised = -gradient @ direction
-        if max(promised, values[-_WINDOW:][0] - value) <= tol * value:
+        if len(values) >= _WINDOW and max(promised, values[-_WINDOW] - value) <= tol * value:
             return Minimum(x, iteration, True)
         found = _line_search(function, x, value, gradient, direction, 0.1 * tol * value)
         if found is None:
-            if not pairs or promised <= tol * value:  # this is as far as rounding allows
-                return Minimum(x, iteration, bool(np.isfinite(promised)))
+            if not pairs or 0 <= promised <= tol * value:  # this is as far as rounding allows
+                return Minimum(x, iteration, bool(promised >= 0))
             pairs.clear()
             continue
         step, value, new_gradient = found

@@ -61,6 +61,10 @@ class Design:
             basis = self.unpenalised.basis.astype(self.X.dtype)
             self.gram += np.dot(basis * (self.sum_of_squares / len(basis)), basis.T)
 
+    def kernel(self) -> NDArray:
+        """Return X X', as it acts on targets that are free of the unpenalised terms."""
+        return (self.gram if self.dual else self.X @ self.X.T).astype(np.float64)
+
     def times(self, coef: NDArray) -> NDArray:
         return (self.X @ coef[self.used].astype(self.X.dtype)).astype(np.float64)
 
@@ -130,6 +134,10 @@ class Ridge:
         if self.design.dual:
             return self._solve(self.design.times(gradient))
         return self.design.times(self.solve_normal(gradient))
+
+    def inverse_residual_map(self) -> NDArray:
+        """Return the n x n matrix that turns a residual back into its target."""
+        return np.eye(self.n) + self.design.kernel() / self.alpha
 
     def probes(self, count: int) -> NDArray:
         """Return random vectors (n, count) whose covariance is the map from a target to its residual."""

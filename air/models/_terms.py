@@ -24,12 +24,14 @@ def standardise(P: NDArray) -> tuple[NDArray, NDArray]:
     return centred * scale, scale
 
 
-def softmax_rows(scores: NDArray) -> NDArray:
-    """Softmax along the last axis, in place."""
-    scores -= scores.max(axis=-1, keepdims=True)
-    np.maximum(scores, -50, out=scores)  # smaller weights become denormal numbers, which are very slow
+def softmax_rows(scores: NDArray, blanks: int = 0) -> NDArray:
+    """Softmax along the last axis, in place, as if each row also held `blanks` zeros."""
+    top = scores.max(axis=-1, keepdims=True, initial=0 if blanks else -np.inf)
+    scores -= top
+    # Far smaller weights change no sum, but their products are denormal numbers, which are very slow.
+    np.maximum(scores, np.log(np.finfo(scores.dtype).eps) - 10, out=scores)
     np.exp(scores, out=scores)
-    scores /= scores.sum(axis=-1, keepdims=True)
+    scores /= np.einsum("...k->...", scores)[..., None] + (blanks * np.exp(-top) if blanks else 0)
     return scores
 
 
@@ -92,6 +94,10 @@ class Bilinear:
         for rows in batches(n, p * d, max(2**19, 32 * p * d)):
             yield rows, self.keys[:, rows].transpose(1, 2, 0) @ WG[:, rows].transpose(1, 0, 2)
 
+    def jacobians(self, D: NDArray, W: NDArray) -> tuple[NDArray, NDArray]:
+        """Return the gradients of every h_i in D and in W."""
+        return self.features_of_D(W), self.features_of_W(D)
+
     def features_of_D(self, W: NDArray) -> NDArray:
         """Return K_i W G_i, (n, p, d), whose inner product with D is h_i."""
         features = np.zeros((self.keys.shape[1], *self.shape), self.keys.dtype)
@@ -111,39 +117,46 @@ class Softmax:
 
     This is the model where |W| = 1. Elsewhere it scales with W as the bilinear term does, so one solver
     serves both. The temperature defaults to the mean squared intensity, which takes the unit out of A_i.
+    A patch that is zero in every sample scores zero against all others, which needs no product.
     """
 
     def __init__(self, P: NDArray, temperature: float | None = None) -> None:
-        self.P = P
         self.shape = P.shape[1:]
+        self.used = P.any(axis=0).any(axis=1)
+        self.P = np.compress(self.used, P, axis=1)
+        self._uniform = P.mean(axis=1)
         self.offset = np.zeros((P.shape[2], P.shape[2]))
         self.temperature = temperature or float(np.einsum("ijk,ijk->i", P, P).sum(dtype=np.float64) / P.size)
 
     def __call__(self, D: NDArray, W: NDArray) -> tuple[NDArray, Pullback]:
-        n, p, d = self.P.shape
-        norm = np.linalg.norm(W)
-        unit = W / norm
-        scaled, coef = (unit / self.temperature).astype(self.P.dtype), D.astype(self.P.dtype)
-        attended, in_scaled = np.empty_like(self.P), np.empty((n, d, d), self.P.dtype)
-        h = np.empty(n)
-        for rows in batches(n, p * p, 2**17):
-            X = self.P[rows]
-            A = softmax_rows(X @ scaled @ X.mT)
-            attended[rows] = A @ X
-            by_query = np.einsum("ijk,jk->ij", attended[rows], coef)
-            h[rows] = by_query.sum(axis=1, dtype=np.float64)
-            A *= coef @ X.mT - by_query[..., None]
-            in_scaled[rows] = X.mT @ (A @ X)
+        in_D, in_W = self.jacobians(D, W)
 
         def pullback(weights: NDArray) -> tuple[NDArray, NDArray]:
-            cast = weights.astype(self.P.dtype)
-            in_unit = np.tensordot(cast, in_scaled, 1).astype(np.float64) / self.temperature
-            radial = weights @ h - np.tensordot(in_unit, unit, 2)
-            return norm * np.tensordot(cast, attended, 1).astype(np.float64), in_unit + np.multiply.outer(
-                radial, unit
+            weights = weights.astype(self.P.dtype)
+            return np.tensordot(weights, in_D, 1).astype(np.float64), np.tensordot(weights, in_W, 1).astype(
+                np.float64
             )
 
-        return norm * h, pullback
+        return np.einsum("ijk,jk->ij", in_D, D.astype(in_D.dtype)).sum(axis=1, dtype=np.float64), pullback
+
+    def jacobians(self, D: NDArray, W: NDArray) -> tuple[NDArray, NDArray]:
+        """Return the gradients of every h_i in D and in W."""
+        n, p, d = self.P.shape
+        norm = float(np.linalg.norm(W))
+        unit, coef = (W / norm).astype(self.P.dtype), D[self.used].astype(self.P.dtype)
+        in_D, in_W = np.empty((n, *self.shape), self.P.dtype), np.empty((n, d, d), self.P.dtype)
+        in_D[:, ~self.used] = norm * self._uniform[:, None]
+        of_blanks = self._uniform @ D[~self.used].sum(axis=0)
+        for rows in batches(n, p * p, 2**16):
+            X = self.P[rows]
+            A = softmax_rows(X @ (unit / self.temperature) @ X.mT, blanks=len(D) - p)
+            attended = A @ X
+            by_query = np.einsum("ijk,jk->ij", attended, coef)
+            A *= coef @ X.mT - by_query[..., None]
+            in_unit = X.mT @ (A @ X) / self.temperature
+            radial = by_query.sum(axis=1) + of_blanks[rows] - np.tensordot(in_unit, unit, 2)
+            in_D[rows, self.used], in_W[rows] = norm * attended, in_unit + np.multiply.outer(radial, unit)
+        return in_D, in_W
 
 
 Term = Bilinear | Softmax

@@ -12,17 +12,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from air.models._fast import solve_fast
 from air.models._folds import pooled_mse
 from air.models._options import Options, Penalties
 from air.models._patches import to_patches
 from air.models._problem import Problem, Solution, linear_term
+from air.models._solve import solve
 from air.models._terms import Term, restore_term
 
 # Held-out error settles long before the objective does, so candidates are fitted loosely.
 _TOL = 5e-3
-_TV_TOL = 1e-3
-_MAX_ITER = 40
+_TV_TOL = 2e-3
+_MAX_ITER = 30
 # Changes in the held-out squared error, as shares of it: worth another step, and beyond doubt.
 _SLIGHT = 0.005
 _CLEAR = 0.04
@@ -42,7 +42,7 @@ class Point(NamedTuple):
         return (
             -9 <= self.lambda1 <= 3
             and (-10 <= self.lambda2 <= _FALLBACK or self.lambda2 == np.inf)
-            and -2 <= self.strength <= 4
+            and -2 <= self.strength <= 3
         )
 
 
@@ -63,12 +63,11 @@ def tune(
     shared = [_LAMBDA1] if options.terms != "hetero" else []
     best = Point(-2, np.inf, 1)
     if shared:
-        best = search.refine(search.settle(best, shared + spatial), shared)
+        best = search.refine(search.settle(best, shared + spatial), _LAMBDA1)
     if options.terms != "homo":
         homo, best = best, search.walk_lambda2(best)
         if search.error(best) < (1 - _CLEAR) * search.error(homo) and shared + spatial:
             best = search.settle(best, [*shared, _LAMBDA2, *spatial], gain=2 * _SLIGHT)
-            best = search.refine(best, [*shared, _LAMBDA2] if spatial else [])
         elif search.error(best) >= search.error(homo):
             return search.penalties(homo._replace(lambda2=_FALLBACK)), search.fits[homo][0]
     return search.penalties(best), search.fits[best][0]
@@ -116,9 +115,7 @@ class _Search:
             self.fits[point] = []
             for k, fold in enumerate(self._folds):
                 start = None if neighbour is None else self.fits[neighbour][k]
-                self.fits[point].append(
-                    solve_fast(fold.problem, self.penalties(point), tol, _MAX_ITER, start)
-                )
+                self.fits[point].append(solve(fold.problem, self.penalties(point), tol, _MAX_ITER, start))
                 predicted[fold.held] = fold.predict(self.fits[point][k])
             self._errors[point] = float(pooled_mse(self._y, predicted, self._groups))
         return self._errors[point]
@@ -145,13 +142,11 @@ class _Search:
                 point = self.descend(point, step, gain)
         return point
 
-    def refine(self, point: Point, steps: list[Point]) -> Point:
+    def refine(self, point: Point, step: Point) -> Point:
         """Try half a step toward the better neighbour."""
-        for step in steps:
-            toward = min((-1, 1), key=lambda length: self._errors.get(point.moved(step, length), np.inf))
-            trial = point.moved(step, toward / 2)
-            point = trial if self.error(trial, point) < self.error(point) else point
-        return point
+        toward = min((-1, 1), key=lambda length: self._errors.get(point.moved(step, length), np.inf))
+        trial = point.moved(step, toward / 2)
+        return trial if self.error(trial, point) < self.error(point) else point
 
     def walk_lambda2(self, homo: Point) -> Point:
         """Return the best point on a path from strong to weak.

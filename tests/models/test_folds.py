@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from air.models._folds import assign_folds, pooled_mse
+
+
+@given(st.integers(2, 6), st.lists(st.integers(1, 4), min_size=6, max_size=30), st.integers(0, 99))
+def test_groups_stay_whole_and_folds_are_even(n_folds, sizes, seed):
+    rng = np.random.default_rng(seed)
+    groups = rng.permutation(np.repeat([f"P{k}" for k in range(len(sizes))], sizes))
+    fold = assign_folds(rng.random(len(groups)), groups, n_folds, seed)
+    assert len(set(zip(groups, fold, strict=True))) == len(sizes)
+    assert np.ptp([len(set(groups[fold == k])) for k in range(n_folds)]) <= 1
+
+
+def test_a_rare_outcome_is_dealt_to_every_fold():
+    y = np.random.default_rng(0).permutation([15] * 10 + [30] * 90)
+    assert np.bincount(assign_folds(y, None, 5)[y == 15]).tolist() == [2] * 5
+
+
+def test_the_seed_decides_the_folds():
+    y = np.arange(30)
+    assert np.array_equal(assign_folds(y, None, 3, 1), assign_folds(y, None, 3, 1))
+    assert not np.array_equal(assign_folds(y, None, 3, 1), assign_folds(y, None, 3, 2))
+
+
+@pytest.mark.parametrize("n_folds", [1, 3])
+def test_impossible_folds_are_refused(n_folds):
+    with pytest.raises(ValueError, match=f"2 groups into {n_folds} folds"):
+        assign_folds([1, 2, 3, 4], ["a", "a", "b", "b"], n_folds)
+
+
+def test_errors_are_pooled_by_scan_and_not_across_visits():
+    y, predicted, person = [20, 20, 25, 25, 30], np.array([19, 21, 27, 29, 30]), list("aaaab")
+    assert pooled_mse(y, predicted, person) == pytest.approx(9 / 3)
+    assert pooled_mse(y, predicted, None) == pytest.approx(22 / 5)
+    assert pooled_mse(y, np.column_stack([predicted, y]), person) == pytest.approx([3, 0])
