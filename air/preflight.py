@@ -4,7 +4,7 @@ import hashlib
 import importlib.util
 import math
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -129,7 +129,7 @@ def _grid(config: Config, paths: list[str]) -> Grid:
 
 def _check_models(config: Config, grid: Grid) -> None:
     from air import models
-    from air.models._options import check_options
+    from air.models._options import Options, check_options
 
     shape = grid.from_ras(np.empty(grid.shape)).shape[1 if config["sample"] == "slice" else 0 :]
     problems: dict[str, list[str]] = {}
@@ -139,19 +139,10 @@ def _check_models(config: Config, grid: Grid) -> None:
             if name in RIVALS and len(shape) == 3 and not getattr(models, RIVALS[name]).takes_volumes:
                 raise ValueError("It is a method for matrices, and needs `sample: slice`.")
             if name in AIR_FAMILY or name == "vit":
-                defaults = models.AIRRegressorCV().get_params()
                 chosen = recipe.air_arguments() if name in AIR_FAMILY else {"patch": recipe.patch}
-                keys = (
-                    "patch",
-                    "terms",
-                    "center",
-                    "attention",
-                    "solver",
-                    "key_rank",
-                    "value_rank",
-                    "spatial",
-                )
-                check_options(sample_shape=shape, **{key: chosen.get(key, defaults[key]) for key in keys})
+                options: dict[str, Any] = asdict(Options()) | chosen
+                del options["fit_intercept"]
+                check_options(sample_shape=shape, **options)
         except ValueError as error:
             problems.setdefault(str(error), []).append(name)
     raise_problems([f"{', '.join(names)} in `models`: {problem}" for problem, names in problems.items()])

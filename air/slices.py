@@ -40,13 +40,15 @@ def write_slices(path: str | Path, stack: Stack) -> None:
 
 def read_space(path: str | Path) -> Space:
     with _open(path) as file:
-        return Space(Grid(file["shape"], file["affine"], file["axis"]), file["anatomy"], file["mask"])
+        return Space(
+            Grid(tuple(file["shape"]), file["affine"], str(file["axis"])), file["anatomy"], file["mask"]
+        )
 
 
 def read_scans(path: str | Path) -> tuple[NDArray[np.float32], NDArray[np.str_]]:
     """`X` and `id`. `X` is mapped and not read, so jobs on one machine share a single copy."""
-    with _open(path) as file:
-        member = file.zip.getinfo("X.npy")
+    with _open(path) as file, zipfile.ZipFile(path) as archive:
+        member = archive.getinfo("X.npy")
         return file["X"] if member.compress_type != zipfile.ZIP_STORED else _mapped(path, member), file["id"]
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from air.evaluation._covariates import Term, design, learn_terms, slopes
 from air.evaluation._recipe import Recipe
-from air.evaluation._sites import SiteEffects
+from air.evaluation._sites import SiteEffects, outcome_offsets
 from air.evaluation._study import Study
 
 
@@ -35,6 +35,10 @@ class Predictor:
             site = study.table["site"].to_numpy(str)
             self.sites = SiteEffects.learn(X, site, study.person, Z)
             X = self.sites.remove(X, site, Z)
+            # The images no longer show how the sites' scores differ, and a model asked to explain that would
+            # find it in their noise. So it leaves the training outcome too, unless the covariates carry it.
+            offset, confounds = outcome_offsets(y, site, study.person, Z), self.confounds(study.table)
+            y = y - offset + confounds @ slopes(confounds, offset)
         if adjust == "regress":
             # Z is centred, so the mean image stays: AIR's relations need the anatomy.
             self.image_slopes, self.outcome_slopes = slopes(Z, X).astype(np.float32), slopes(Z, y)

@@ -56,3 +56,10 @@ class SiteEffects:
             expected = self.mean + np.tensordot(Z[site == name].astype(np.float32), self.slopes, axes=1)
             X[site == name] = expected + (X[site == name] - expected - location) / scale
         return X
+
+
+def outcome_offsets(y: NDArray, site: NDArray, person: NDArray, Z: NDArray) -> NDArray[np.float64]:
+    """For each scan, its site's location in the outcome, estimated as it is for a voxel."""
+    effects = SiteEffects.learn(y[:, None], site, person, Z)
+    offset = (site[:, None] == effects.names) @ effects.location[:, 0].astype(float)
+    return offset - offset.mean()

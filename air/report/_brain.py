@@ -121,7 +121,7 @@ class Backdrop:
         `rulers` says which of the picture's axes get millimetre ticks.
         """
         # Blended here into one picture, which matplotlib draws several times faster than two layers.
-        size = tuple(_PIXELS_A_VOXEL * self.grid.shape[axis] for axis in cut.in_plane)
+        size = [_PIXELS_A_VOXEL * self.grid.shape[axis] for axis in cut.in_plane]
         grey = self.anatomy(cut) * (255 if values is None else DIMMED)
         picture = (
             Image.fromarray(grey.astype(np.uint8)).resize(size, Image.Resampling.BICUBIC).convert("RGBA")

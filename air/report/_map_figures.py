@@ -62,13 +62,13 @@ def attention_figure(model: str, estimator: Any, X: NDArray, share: NDArray, bac
     """W as a matrix, as filters, as a map, and as the relations that matter most. `X` holds scans."""
     figure = Figure(figsize=(PAGE_WIDTH, 4.9))
     figure.suptitle(f"{MODEL_NAMES[model]}: which patches count as related (W)")
-    top, bottom = figure.add_gridspec(2, 1, height_ratios=(1, 1.45))
-    cells = top.subgridspec(2, 5, width_ratios=(2.6, 0.5, 1, 1, 1))
+    halves = figure.add_gridspec(2, 1, height_ratios=(1, 1.45))
+    cells = halves[0].subgridspec(2, 5, width_ratios=(2.6, 0.5, 1, 1, 1))
     _draw_matrix(figure.add_subplot(cells[:, 0]), estimator.W_)
     filters = np.array([[figure.add_subplot(cells[row, column]) for column in (2, 3, 4)] for row in range(2)])
     _draw_filters(filters, estimator.W_, np.broadcast_to(estimator.patch, estimator.D_.ndim))
 
-    left, right = bottom.subgridspec(1, 2).subplots()
+    left, right = halves[1].subgridspec(1, 2).subplots()
     cut, limit = backdrop.middle, colour_limit(share)
     backdrop.draw(left, cut, share, limit)
     left.set_title(f"Attended patches, {backdrop.place(cut)}", fontsize=8)

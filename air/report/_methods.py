@@ -74,6 +74,8 @@ class Methods:
             text = f"Each scan was paired with its person's nearest score within {keys['max_gap_days']} days."
         if keys["layout"] != "files":
             text += f" {'Every' if keys['visits'] == 'all' else 'Only the first'} matched visit of a person was used."
+        if keys["layout"] in ("adni", "synthetic") and "age" in cohort:
+            text += " Age is that at the scan."
         if self._run.synthetic:
             text = (
                 f"The cohort is synthetic: drawn from the ICBM152 template {self._cite('template')}, "

@@ -12,7 +12,7 @@ from air.report.style import PAGE_WIDTH
 
 COLUMNS = 5
 # In inches: the margins, and the room for a panel's title and for its rulers.
-_TOP, _RIGHT, _GAP, _TITLE, _X_RULER, _Y_RULER = 0.28, 0.95, 0.04, 0.19, 0.27, 0.4
+_TOP, _RIGHT, _GAP, _TITLE, _X_RULER, _Y_RULER = 0.28, 1.1, 0.04, 0.19, 0.27, 0.4
 _TALLEST = 1.9
 
 
@@ -43,7 +43,8 @@ def montage(title: str, rows: list[Row], backdrop: Backdrop) -> Figure:
     ]
     total = _TOP + sum(heights) + _TITLE * len(rows) + _X_RULER * sum(ruled) + _GAP
 
-    figure = Figure(figsize=(PAGE_WIDTH, total), layout="none")
+    figure = Figure(figsize=(PAGE_WIDTH, total))
+    figure.set_layout_engine("none")
     figure.suptitle(title, y=1 - 0.06 / total)
 
     def axes(left: float, bottom: float, width: float, height: float) -> Axes:

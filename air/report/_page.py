@@ -23,8 +23,6 @@ def render(
         loader=jinja2.PackageLoader("air.report"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
     )
     return environment.get_template("report.html").render(
         run=run,

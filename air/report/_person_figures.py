@@ -59,7 +59,7 @@ def _draw_chords(ax: Axes, pairs: list[tuple[int, int, float]], count: int) -> N
         chord = Path([points[j], (0, 0), points[k]], [Path.MOVETO, Path.CURVE3, Path.CURVE3])
         width, colour = 2.5 * abs(value / pairs[0][2]), COLORS[1] if value > 0 else COLORS[0]
         ax.add_patch(PathPatch(chord, fill=False, color=colour, linewidth=width, alpha=0.7))
-    ax.scatter(*points.T, s=14, color="#333333", zorder=3)
+    ax.scatter(points[:, 0], points[:, 1], s=14, color="#333333", zorder=3)
     for number, (x, y) in enumerate(1.17 * points, start=1):
         ax.text(x, y, str(number), ha="center", va="center", fontsize=7)
     ax.set(xlim=(-1.3, 1.3), ylim=(-1.3, 1.3), aspect="equal")

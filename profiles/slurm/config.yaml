@@ -7,3 +7,9 @@ latency-wait: 60
 # default-resources:
 #   slurm_account: my_account
 #   slurm_partition: my_partition
+
+# The simulation's fits take seconds, so ten share a submission.
+groups:
+  - paper_fit=simulation
+group-components:
+  - simulation=10

@@ -117,3 +117,24 @@ def test_site_removal_evens_location_and_scale_but_keeps_age():
     assert np.polyfit(age[site == "young"], young[:, 1], 1)[0] == pytest.approx(1, abs=0.03)
     np.testing.assert_array_equal(effects.remove(X, site, Z)[-4:], X[-4:])
     np.testing.assert_array_equal(effects.remove(X[:3], np.array(["unseen"] * 3), Z[:3]), X[:3])
+
+
+@pytest.mark.parametrize("adjust", ["none", "include"])
+def test_removing_sites_does_not_push_their_scores_into_the_noise(adjust):
+    rng, site = np.random.default_rng(0), np.array(["a", "b"] * 40)
+    signal = rng.normal(size=80)
+    X = (1 + 0.05 * rng.normal(size=(80, 1, 24, 24))).astype(np.float32)
+    X[:, 0, :3, :3] += 0.3 * signal[:, None, None]
+    table = pd.DataFrame({"person": range(80), "outcome": signal + 2 * (site == "b"), "site": site})
+    study = Study(X, table.assign(covariate_age=np.repeat(rng.normal(size=40), 2)))  # alike at both sites
+    train, test = study[np.arange(40)], study[np.arange(40, 80)]
+
+    predicted = Predictor(Recipe("homo", adjust=adjust, harmonize=True)).fit(train).predict(test)
+
+    within_site = (predicted - signal[40:])[site[40:] == "a"]
+    assert within_site.std() < 0.3
+
+
+def test_a_site_among_the_covariates_keeps_its_offset_in_the_prediction(study):
+    predicted = cross_predict(Predictor(Recipe("homo", adjust="include", harmonize=True)), study, FOLD)
+    assert abs((predicted - study.y)[study.table["site"] == "b"].mean()) < 0.3

@@ -21,7 +21,7 @@ RECIPES = [
 
 @pytest.mark.parametrize("recipe", RECIPES, ids=lambda recipe: recipe.model)
 def test_a_stored_predictor_predicts_the_same(recipe, study, tmp_path):
-    predictor = Predictor(recipe, (0, 22)).fit(study[np.arange(30)])
+    predictor = Predictor(recipe, (0, 22)).fit(study[np.arange(24)])
     save_predictor(tmp_path / "fit.npz", predictor)
     assert np.ptp(predictor.predict(study)) > 0
     np.testing.assert_array_equal(
