@@ -51,7 +51,7 @@ def contact_sheets(
     else:
         outline = template_outline()
     per_sheet = math.prod(_LAYOUT[len(outline)])
-    sheets = []
+    sheets: list[Path] = []
     for first in progress(range(0, len(order), per_sheet), "Contact sheets"):
         rows = order.iloc[first : first + per_sheet]
         pictures = [
@@ -89,7 +89,8 @@ def _sheet(
     mosaic = _mosaic(pictures, columns)
     height = PAGE_WIDTH * mosaic.shape[0] / mosaic.shape[1]
     full = height + 2 * _MARGIN_INCHES
-    figure = Figure((PAGE_WIDTH, full), layout="none")
+    figure = Figure((PAGE_WIDTH, full))
+    figure.set_layout_engine("none")
     axes = figure.add_axes((0, _MARGIN_INCHES / full, 1, height / full))
     axes.imshow(mosaic, cmap="gray", vmin=0, vmax=255, interpolation="bilinear")
     if outline.max() > 0.5:
