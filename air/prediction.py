@@ -122,7 +122,9 @@ def _score(request: Request, model: TrainedModel, k: int, table: pd.DataFrame) -
         "unlike_training": familiarity.is_unlike(scan),
     }
     if not prepared.passed and not request.keep_failed:
-        return row | {"flags": "not scored: it failed QC (--keep-failed scores it anyway)"}
+        return row | {
+            "flags": f"not scored: it failed QC. {prepared.problem} --keep-failed scores it anyway."
+        }
 
     one = Study(scan[None], table.iloc[[k]])
     flags = {

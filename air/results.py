@@ -41,6 +41,7 @@ class Results:
     matched = _File("work/matched.tsv")
     outcome = _File("work/outcome.json")
     rejected = _File("work/rejected.tsv")
+    image_notes = _File("work/image_notes.json")
     description = _File("work/cohort.json")
     folds = _File("work/folds.tsv")
     findings = _File("work/findings.json")

@@ -54,12 +54,12 @@ def grid_mask() -> np.ndarray:
 
 
 def _full_template(contrast: str) -> Volume:
-    image = nib.Nifti1Image.from_filename(_template_file(contrast))
+    image = nib.Nifti1Image.from_filename(template_file(contrast))
     data = np.ascontiguousarray(image.dataobj.get_unscaled(), np.float32)  # type: ignore[attr-defined]
     return Volume(data / data.max(), image.affine)
 
 
-def _template_file(contrast: str) -> Path:
+def template_file(contrast: str) -> Path:
     # Importing nilearn.datasets takes longer than registering a head, so the file is found without it.
     package = find_spec("nilearn")
     name = f"mni_icbm152_{contrast}_tal_nlin_sym_09a_converted.nii.gz"

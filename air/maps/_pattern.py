@@ -4,8 +4,8 @@ People are the unit: a person's scans are averaged first. `confounds` is (scans,
 """
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import linalg, sparse
 
 SHUFFLES = 4999
 ALPHA = 0.05
@@ -50,14 +50,14 @@ def significant(evidence: NDArray) -> NDArray[np.bool_]:
     return np.abs(evidence) >= -np.log10(ALPHA) - 1e-6
 
 
-def _averaging(person: NDArray) -> sparse.csr_array:
+def _averaging(person: NDArray) -> "scipy.sparse.csr_array":
     """The (people, scans) matrix that takes each person's mean."""
     _, index, counts = np.unique(person, return_inverse=True, return_counts=True)
-    return sparse.csr_array((1 / counts[index], (index, np.arange(len(index)))))
+    return scipy.sparse.csr_array((1 / counts[index], (index, np.arange(len(index)))))
 
 
 def _basis(confounds: NDArray) -> NDArray[np.float64]:
-    return linalg.orth(np.column_stack([np.ones(len(confounds)), confounds]), rcond=1e-10)
+    return scipy.linalg.orth(np.column_stack([np.ones(len(confounds)), confounds]), rcond=1e-10)
 
 
 def _without(basis: NDArray, values: NDArray) -> NDArray[np.float64]:

@@ -24,7 +24,8 @@ class Run:
     subgroups: pd.DataFrame
     regions: pd.DataFrame
     findings: dict[str, Any]
-    notes: list[str]
+    notes: list[str]  # on the join; they may name people
+    image_notes: list[str]
     versions: dict[str, str]
 
     @property

@@ -11,12 +11,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from air.files import atomic
 from air.imaging import Preprocessing
 from air.imaging._cache import fetch
 from air.imaging._views import SIDE, template_outline, without_features
 from air.progress import progress
-from air.report.style import COLORS, PAGE_WIDTH, use_style
+from air.report.style import COLORS, PAGE_WIDTH, save_figure, use_style
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -62,12 +61,9 @@ def contact_sheets(
             f"Scans {first + 1} to {first + len(rows)} of {len(order)}, lowest score first. "
             f"Outline: {'the mean of the cohort' if aligned else 'the MNI152 template'}."
         )
-        figure = _sheet(
-            pictures, outline, rows.assign(label=rows["id"].map(labels.__getitem__)), title, stamp
-        )
+        figure = _sheet(pictures, outline, rows.assign(label=rows["id"].map(labels.__getitem__)), title)
         sheets.append(Path(folder) / f"sheet-{len(sheets) + 1:03}.png")
-        with atomic(sheets[-1]) as partial:
-            figure.savefig(partial, dpi=200, pil_kwargs={"compress_level": 3})
+        save_figure(figure, sheets[-1].with_suffix(""), stamp, draft=first > 0)  # the first is in the report
     for stale in set(Path(folder).glob("sheet-*.png")) - set(sheets):
         stale.unlink()
     return sheets
@@ -82,16 +78,14 @@ def _aligned_to_mean(views: list[np.ndarray], passed: list[bool]) -> tuple[list[
     return padded, mean / max(mean.max(), 1) * 1.3
 
 
-def _sheet(
-    pictures: list[np.ndarray], outline: np.ndarray, rows: pd.DataFrame, title: str, stamp: str
-) -> Figure:
+def _sheet(pictures: list[np.ndarray], outline: np.ndarray, rows: pd.DataFrame, title: str) -> Figure:
     columns = _LAYOUT[len(outline)][1]
     mosaic = _mosaic(pictures, columns)
     height = PAGE_WIDTH * mosaic.shape[0] / mosaic.shape[1]
-    full = height + 2 * _MARGIN_INCHES
+    full = height + _MARGIN_INCHES
     figure = Figure((PAGE_WIDTH, full))
     figure.set_layout_engine("none")
-    axes = figure.add_axes((0, _MARGIN_INCHES / full, 1, height / full))
+    axes = figure.add_axes((0, 0, 1, height / full))
     axes.imshow(mosaic, cmap="gray", vmin=0, vmax=255, interpolation="bilinear")
     if outline.max() > 0.5:
         axes.contour(_mosaic([outline] * len(pictures), columns), [0.5], colors=_OUTLINE, linewidths=0.45)
@@ -103,7 +97,6 @@ def _sheet(
         caption = f"{_shortened(row.label, _LETTERS_PER_VIEW * len(outline))}\n{score}{verdict}"
         _annotate(axes, left + _GAP / 2, top, len(outline), caption, "white" if row.passed else _ALERT)
     figure.text(0.01, 1 - _MARGIN_INCHES / 2 / full, title, va="center")
-    figure.text(0.99, _MARGIN_INCHES / 2 / full, stamp, ha="right", va="center", size=7, style="italic")
     return figure
 
 

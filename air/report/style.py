@@ -35,8 +35,8 @@ def use_style() -> None:
     )
 
 
-def save_figure(figure: Figure, stem: str | Path, stamp: str = "") -> None:
-    """Write ``<stem>.png`` at 300 dpi and ``<stem>.pdf``, with `stamp` as a note at the foot."""
+def save_figure(figure: Figure, stem: str | Path, stamp: str = "", draft: bool = False) -> None:
+    """Write ``<stem>.png`` at 300 dpi and ``<stem>.pdf``, with `stamp` at the foot. A `draft` is a coarser PNG alone."""
     width, height = figure.get_size_inches()
     lines = textwrap.wrap(stamp, round(18 * width))
     figure.text(0.995, 0, "\n".join(lines), ha="right", va="top", fontsize=7, color="#555555")
@@ -46,6 +46,9 @@ def save_figure(figure: Figure, stem: str | Path, stamp: str = "") -> None:
     with mpl.rc_context({"figure.constrained_layout.use": False}):
         figure.set_layout_engine(None)
         with atomic(f"{stem}.png") as partial:
-            figure.savefig(partial, dpi=300, bbox_inches=page, pil_kwargs={"compress_level": 1})
-        with atomic(f"{stem}.pdf") as partial:
-            figure.savefig(partial, dpi=200, bbox_inches=page, metadata={"CreationDate": None})
+            figure.savefig(
+                partial, dpi=200 if draft else 300, bbox_inches=page, pil_kwargs={"compress_level": 1}
+            )
+        if not draft:
+            with atomic(f"{stem}.pdf") as partial:
+                figure.savefig(partial, dpi=200, bbox_inches=page, metadata={"CreationDate": None})

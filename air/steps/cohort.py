@@ -6,7 +6,7 @@ import pandas as pd
 
 from air.cohort import Cohort, CohortSpec, match_cohort
 from air.errors import InputError
-from air.files import read_tsv, write_json, write_tsv
+from air.files import read_json, read_tsv, write_json, write_tsv
 from air.preflight import MATCH_COLUMNS
 from air.results import Results
 from air.steps._load import Settings
@@ -36,7 +36,7 @@ def account(results: Results, settings: Settings) -> None:
     print(f"Using {len(used)} scans of {used['person'].nunique()} people.", file=sys.stderr)
     if left_out := len(cohort.excluded) + len(rejected):
         print(f"{results.excluded} says why {left_out} scans and scores are left out.", file=sys.stderr)
-    for note in cohort.notes:
+    for note in (*cohort.notes, *read_json(results.image_notes)):
         print(f"Note: {note}", file=sys.stderr)
 
 

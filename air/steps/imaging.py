@@ -1,9 +1,8 @@
 """From image files to the slices."""
 
-import sys
 from typing import Any
 
-from air.files import read_tsv, write_tsv
+from air.files import read_tsv, write_json, write_tsv
 from air.imaging import assemble, prepare_batch
 from air.preflight import preprocessing_of, slab_of
 from air.results import Results
@@ -29,5 +28,4 @@ def slices(results: Results, settings: dict[str, Any]) -> None:
     write_slices(results.slices, stack)
     write_tsv(results.qc, stack.qc)
     write_tsv(results.rejected, stack.excluded)
-    for note in stack.notes:
-        print(f"Note: {note}", file=sys.stderr)
+    write_json(results.image_notes, stack.notes)

@@ -53,6 +53,7 @@ def page(results: Results, settings: Settings) -> None:
         regions=regions.assign(highlighted=regions["highlighted"] == "True"),
         findings=read_json(results.findings),
         notes=read_json(results.description)["notes"],
+        image_notes=read_json(results.image_notes),
         versions=read_json(results.provenance)["versions"],
     )
 

@@ -1,11 +1,11 @@
 """The ICBM152 brain inside nilearn, on a 2 mm grid with room for a head and a neck around it."""
 
-from importlib.util import find_spec
-from pathlib import Path
 
 import nibabel as nib
 import numpy as np
 from numpy.typing import NDArray
+
+from air.imaging._template import template_file
 
 Volume = NDArray[np.float32]
 
@@ -40,12 +40,7 @@ def to_voxels(points: NDArray[np.floating]) -> NDArray[np.floating]:
 
 
 def _load(name: str) -> Volume:
-    # Importing nilearn's own loader takes as long as rendering a dozen heads.
-    package = find_spec("nilearn")
-    if package is None or package.origin is None:
-        raise ModuleNotFoundError("The synthetic cohort needs the template that comes with nilearn.")
-    folder = Path(package.origin).parent / "datasets" / "data"
-    image = nib.Nifti1Image.from_filename(folder / f"mni_icbm152_{name}_tal_nlin_sym_09a_converted.nii.gz")
+    image = nib.Nifti1Image.from_filename(template_file(name))
     data = _halve(np.asarray(image.dataobj))
     before = np.rint(to_voxels(image.affine[:3, 3])).astype(int)
     return np.pad(data, np.column_stack([before, SHAPE - before - data.shape]))

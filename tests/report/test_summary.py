@@ -42,7 +42,7 @@ def run_with(air, homo, covariates=1.0, adjust="none", **columns):
             {"region": ["Left Hippocampus", "Pole"], "highlighted": [verdict.skilled, False]}
         ),
         findings=vars(verdict) | {"voxels": 900, "highlighted": 12 * verdict.skilled},
-        **{"excluded": None, "qc": None, "notes": [], "versions": {}},
+        **{"excluded": None, "qc": None, "notes": [], "image_notes": [], "versions": {}},
     )
 
 

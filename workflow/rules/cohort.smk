@@ -31,6 +31,7 @@ rule cohort:
     input:
         results.matched,
         results.rejected,
+        results.image_notes,
     output:
         results.cohort,
         results.excluded,

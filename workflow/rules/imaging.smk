@@ -29,6 +29,7 @@ rule slices:
         results.slices,
         results.qc,
         results.rejected,
+        results.image_notes,
     params:
         settings=settings(*PREPROCESSING, *SLAB, "cohort.include", "cohort.max_excluded"),
     log:
