@@ -69,7 +69,8 @@ class KroneckerProblem:
         outers = self._latest.get(rank) or self._spectral_start(rank)
         previous = np.inf
         for _ in range(max_sweeps):
-            inner, factors = np.ones((rank, 1)), []
+            inner: Array = np.ones((rank, 1))
+            factors = []
             for outer in outers:
                 factor, objective = self._fit_level(outer, inner, ridge)
                 factors.append(factor)
@@ -156,7 +157,7 @@ def _search(folds: InnerFolds, shapes: Shapes) -> Iterator[tuple[float, tuple[Sh
 
 def _outer_products(factors: Sequence[Array]) -> list[Array]:
     """Return, for each level, the product of the coarser factors, scaled to unit length."""
-    outers = [np.ones((len(factors[0]), 1))]
+    outers: list[Array] = [np.ones((len(factors[0]), 1))]
     for factor in factors[:0:-1]:
         length = np.linalg.norm(factor, axis=1, keepdims=True)
         outers.append(_kron(outers[-1], factor / np.where(length > 0, length, 1)))

@@ -39,7 +39,7 @@ class LRMR(MatrixRival):
 
 def lrmr_path(problem: Problem, penalties: Iterable[float], tol: float) -> Iterator[Array]:
     """Yield the solution for each penalty, starting each from the one before."""
-    C = np.zeros(problem.X.shape[1:])
+    C: Array = np.zeros(problem.X.shape[1:])
     for penalty in penalties:
         C = _accelerated_descent(problem, C, penalty, tol)
         yield C

@@ -73,8 +73,8 @@ def relax(problem: Problem, V: Array, penalty: float, tol: float, max_sweeps: in
 
 def sweeps(problem: Problem, V: Array, penalty: float) -> Iterator[Factors]:
     """Yield the factors after each pair of lassos, one for U and one for V."""
-    U = np.zeros((problem.X.shape[1], V.shape[1]))
-    # The first lasso has no penalty to speak of, as it would otherwise judge U by an arbitrary scale of V.
+    U: Array = np.zeros((problem.X.shape[1], V.shape[1]))
+    # The first lasso is barely penalised, as it would otherwise judge U by an arbitrary scale of V.
     U, V = _balance(_lasso(design_for_u(problem.X, V), problem.y, U, 1e-3 * penalty), V)
     while True:
         V, U = _balance(_lasso(design_for_v(problem.X, U), problem.y, V, penalty), U)
