@@ -98,7 +98,6 @@ def tuning(arguments):
         {"center": True, "attention": "correlation"},
         {"center": True, "spatial": "smooth"},
         {"center": True, "spatial": "tv"},
-        {"attention": "softmax"},
     ):
         print(f"{data[0].shape} {options}: {seconds(AIRRegressorCV(**options), *data):.1f} s", flush=True)
 

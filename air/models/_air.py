@@ -131,7 +131,7 @@ class AIRRegressor(_AIR):
         spatial: str | None = None,
         spatial_strength: float = 1.0,
         fit_intercept: bool = True,
-        tol: float = 1e-5,
+        tol: float = 2e-5,
         max_iter: int = 2000,
     ) -> None:
         self.patch = patch

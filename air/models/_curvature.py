@@ -67,7 +67,7 @@ def _kronecker_inverse(sketch: NDArray, damping: float) -> Operator:
 def _principal_axes(sketch: NDArray) -> tuple[NDArray, NDArray]:
     """Return the variances and axes of all the columns in the sketch, no more than there are columns."""
     columns = np.concatenate(sketch, axis=1)
-    used = columns.any(axis=1)
+    used = np.any(columns, axis=1)
     columns = columns[used] / np.sqrt(columns.shape[1])
     if len(columns) <= columns.shape[1]:
         variances, vectors = np.linalg.eigh(columns @ columns.T)

@@ -51,7 +51,7 @@ class Objective:
         if not self.prior.quadratic and problem.options.terms != "hetero":
             correction = np.zeros(problem.X[0].size)
             if start is not None:
-                h = problem.term(start.D, start.W)[0] if self.blocks and start.D.any() else 0
+                h = problem.evaluate(start.D, start.W)[0] if self.blocks and start.D.any() else 0
                 correction = self.prior.blur(start.C, -0.5).ravel() - self.ridge.coef(problem.y - h)
         parts = [correction, *(block.start for block in self.blocks)]
         self.start = np.concatenate(parts)
@@ -63,7 +63,7 @@ class Objective:
             value, _, in_correction = self._shared_part(self.problem.y, correction)
             return value, in_correction
         D, W = self._matrices(variables)
-        h, pullback = self.problem.term(D, W)
+        h, pullback = self.problem.evaluate(D, W)
         value, in_target, in_correction = self._shared_part(self.problem.y - h, correction)
         in_D, in_W = pullback(-in_target)
         size, in_size = self._size(D)
@@ -75,7 +75,7 @@ class Objective:
     def coefficients(self, x: NDArray) -> tuple[NDArray, NDArray, NDArray]:
         correction, *variables = np.split(x, self._cuts)
         D, W = self._matrices(variables) if self.blocks else self.problem.no_term()
-        coef = self.ridge.coef(self.problem.y - (self.problem.term(D, W)[0] if self.blocks else 0))
+        coef = self.ridge.coef(self.problem.y - (self.problem.evaluate(D, W)[0] if self.blocks else 0))
         if correction.size:
             coef += correction
         return self.prior.blur(coef.reshape(self.problem.shape)), D, W
@@ -96,7 +96,7 @@ class Objective:
     def _term_preconditioner(self, variables: list[NDArray]) -> Operator:
         D, W = self._matrices(variables)
         exact = self.ridge.n <= min(_EXACT_SAMPLES_PER_PIXEL * len(W), D.size)
-        stacks = self.problem.term.jacobians(D, W) if exact else self.problem.term(D, W)[1](self._probes)
+        stacks = self.problem.term.jacobians(D, W) if exact else self.problem.evaluate(D, W)[1](self._probes)
         factors, seen, dampings = [], [], []
         sizes = np.vdot(W, W), self._size(D)[0]
         for block, x, stack, size in zip(self.blocks, variables, stacks, sizes, strict=True):

@@ -10,7 +10,7 @@ Operator = Callable[[NDArray], NDArray]
 Function = Callable[[NDArray], tuple[float, NDArray]]
 
 _MEMORY = 30
-_WINDOW = 4
+_WINDOW = 3
 
 
 class Minimum(NamedTuple):
@@ -25,7 +25,7 @@ def minimise(
     """Minimise a positive function, which returns its value and gradient.
 
     `preconditioner(x)` approximates the inverse Hessian at x. The search ends when the fall that the
-    gradient still promises, and the fall over the last few steps, are both under `tol` times the value.
+    gradient still promises, and the one that the last steps suggest, are both under `tol` times the value.
     """
     value, gradient = function(x)
     values = [value]
@@ -36,7 +36,7 @@ def minimise(
             precondition, renewal = preconditioner(x), 3 * renewal + 6
         direction = _direction(gradient, pairs, precondition)
         promised = -gradient @ direction
-        if len(values) >= _WINDOW and max(promised, values[-_WINDOW] - value) <= tol * value:
+        if max(promised, _fall_to_come(values)) <= tol * value:
             return Minimum(x, iteration, True)
         found = _line_search(function, x, value, gradient, direction, 0.1 * tol * value)
         if found is None:
@@ -50,6 +50,17 @@ def minimise(
         x, gradient = x + step, new_gradient
         values.append(value)
     return Minimum(x, max_iter, False)
+
+
+def _fall_to_come(values: list[float]) -> float:
+    """Expect as much again as in the last few steps, or less if progress is dying out quickly."""
+    if len(values) <= _WINDOW:
+        return float("inf")
+    recent = values[-1 - _WINDOW] - values[-1]
+    if len(values) <= 2 * _WINDOW:
+        return recent
+    earlier = values[-1 - 2 * _WINDOW] - values[-1 - _WINDOW]
+    return recent * min(1.0, 2 * recent / earlier)
 
 
 def _direction(gradient: NDArray, pairs: deque[tuple[NDArray, NDArray]], precondition: Operator) -> NDArray:

@@ -10,7 +10,7 @@ from air.models._options import Options, Penalties
 from air.models._patches import from_patches, patch_shape, to_patches
 from air.models._priors import Prior
 from air.models._ridge import Design, Ridge, Unpenalised
-from air.models._terms import Term, make_term
+from air.models._terms import Pullback, Term, make_term
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,19 @@ class Problem:
         self.unpenalised = Unpenalised(covariates, options.fit_intercept)
         self._design: tuple[Prior, Design] | None = None
         self._ridge: tuple[tuple[Prior, float], Ridge] | None = None
+        self._evaluation: tuple[tuple[bytes, bytes], tuple[NDArray, Pullback]] | None = None
 
     @cached_property
     def term(self) -> Term:
         return make_term(to_patches(self.X, self.patch), self.options.attention, self.options.center)
+
+    def evaluate(self, D: NDArray, W: NDArray) -> tuple[NDArray, Pullback]:
+        """Return the term at D and W. The last evaluation is kept, since it is often asked for again."""
+        key = D.tobytes(), W.tobytes()
+        if self._evaluation is None or self._evaluation[0] != key:
+            self._evaluation = None
+            self._evaluation = key, self.term(D, W)
+        return self._evaluation[1]
 
     def has_term(self, penalties: Penalties) -> bool:
         return self.options.terms != "homo" and penalties.lambda2 < np.inf
@@ -77,15 +86,15 @@ class Problem:
         scale = np.linalg.norm(W)
         if self.options.attention != "softmax":  # there, -W is another model
             scale *= np.sign(W.flat[np.abs(W).argmax()])
-        D, W = D * scale, W / scale
         prior = self.prior(penalties)
         remainder = self.y - linear_term(self.X, C)
         penalty = penalties.lambda1 * prior(C)[0]
         if D.any():
-            remainder -= self.term(D, W)[0]
-            penalty += penalties.lambda2 * prior(self.as_image(D))[0]
+            remainder -= self.evaluate(D, W)[0]
+            penalty += penalties.lambda2 * prior(self.as_image(D * scale))[0]
         objective = float(np.mean(self.unpenalised.remove(remainder) ** 2) + penalty)
-        return Solution(C, D, W, *self.unpenalised.coefficients(remainder), objective, n_iter, converged)
+        intercept, covariate_coef = self.unpenalised.coefficients(remainder)
+        return Solution(C, D * scale, W / scale, intercept, covariate_coef, objective, n_iter, converged)
 
 
 def in_working_precision(X: NDArray, options: Options, tol: float) -> NDArray:

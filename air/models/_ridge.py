@@ -40,7 +40,7 @@ class Design:
 
     def __init__(self, features: NDArray, unpenalised: Unpenalised) -> None:
         self.unpenalised = unpenalised
-        self.used = features.any(axis=0)
+        self.used = np.any(features, axis=0)
         self.X = np.compress(self.used, features, axis=1)
         basis = unpenalised.basis.astype(self.X.dtype)
         loadings = basis.T @ self.X

@@ -47,7 +47,7 @@ class Bilinear:
     def __init__(self, P: NDArray, correlation: bool = False, center: bool = False) -> None:
         n, p, d = P.shape
         self.shape = p, d
-        self.used = P.any(axis=0).any(axis=1)
+        self.used = np.any(np.any(P, axis=0), axis=1)
         self.keys = np.empty((d, n, self.used.sum()), P.dtype)
         self.G = np.empty((d, n, d), P.dtype)
         for rows in batches(n, p * d):
@@ -122,7 +122,7 @@ class Softmax:
 
     def __init__(self, P: NDArray, temperature: float | None = None) -> None:
         self.shape = P.shape[1:]
-        self.used = P.any(axis=0).any(axis=1)
+        self.used = np.any(np.any(P, axis=0), axis=1)
         self.P = np.compress(self.used, P, axis=1)
         self._uniform = P.mean(axis=1)
         self.offset = np.zeros((P.shape[2], P.shape[2]))

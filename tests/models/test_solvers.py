@@ -187,7 +187,7 @@ def test_the_simulation_is_recovered_and_float32_costs_no_accuracy():
     data = simulate(1, 1, 0)
     default, tight = (
         AIRRegressor(lambda1=1e-6 / 4000, lambda2=1 / 4000, tol=tol).fit(data.X_train, data.y_train)
-        for tol in (1e-5, 1e-7)
+        for tol in (AIRRegressor().tol, 1e-7)
     )
     assert default.objective_ == pytest.approx(tight.objective_, rel=1e-4)
     assert np.sqrt(np.mean((default.predict(data.X_test) - data.y_test) ** 2)) < 1.42
