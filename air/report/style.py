@@ -36,7 +36,7 @@ def use_style() -> None:
 
 
 def save_figure(figure: Figure, stem: str | Path, stamp: str = "", draft: bool = False) -> None:
-    """Write ``<stem>.png`` at 300 dpi and ``<stem>.pdf``, with `stamp` at the foot. A `draft` is a coarser PNG alone."""
+    """Write ``<stem>.png`` at 300 dpi and ``<stem>.pdf``, with `stamp` at the foot. A `draft` is only a coarse PNG."""
     width, height = figure.get_size_inches()
     lines = textwrap.wrap(stamp, round(18 * width))
     figure.text(0.995, 0, "\n".join(lines), ha="right", va="top", fontsize=7, color="#555555")

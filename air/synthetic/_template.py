@@ -1,6 +1,5 @@
 """The ICBM152 brain inside nilearn, on a 2 mm grid with room for a head and a neck around it."""
 
-
 import nibabel as nib
 import numpy as np
 from numpy.typing import NDArray
