@@ -41,7 +41,10 @@ def cohort(people):
 
 
 def penalties(X):
-    """Return a lambda1, and the lambda2 that is as strong for the variance of its features."""
+    """Return a lambda1, and a lambda2 that is as strong for the centred features.
+
+    Uncentred features vary far more, so for them it is a weak penalty, and the fit is a hard one.
+    """
     P = to_patches(X[:50], 4)
     gram = P.mT @ P
     features = P @ (gram - gram.mean(axis=0)) / 8
