@@ -10,7 +10,6 @@ __all__ = ["AIRRegressor", "AIRRegressorCV"]
 
 
 def __getattr__(name: str) -> Any:
-    # scikit-learn takes over a second to import, and most workflow jobs never need it.
     if name in __all__:
         from air import models
 

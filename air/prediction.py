@@ -30,6 +30,7 @@ COLUMNS = [
     "flags",
     "path",
 ]
+_MAP_FILES = ("scan.nii.gz", "D_i.nii.gz", "contribution.nii.gz", "contribution.png", "contribution.pdf")
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ def predict(request: Request) -> None:
             f"{request.output} holds a run, whose predictions.tsv would be lost. Choose another --output."
         )
     table = _table(request, model)
+    (request.output / "validation.tsv").unlink(missing_ok=True)  # an earlier call's would pass for this one's
     rows = [
         {"id": table["id"][k], "path": str(request.scans[k])} | _score(request, model, k, table)
         for k in progress(range(len(table)), "Predicting")
@@ -67,7 +69,6 @@ def predict(request: Request) -> None:
     if not scored:
         raise InputError("No scan could be scored. The reasons are above.")
     print(f"Scored {scored} of {len(predictions)} scans: {request.output / 'predictions.tsv'}")
-    (request.output / "validation.tsv").unlink(missing_ok=True)  # an earlier call's would pass for this one's
     if request.table:
         _validate(predictions, model, request.output / "validation.tsv")
 
@@ -86,6 +87,7 @@ def _table(request: Request, model: TrainedModel) -> pd.DataFrame:
             raise InputError(f"This model also needs {', '.join(covariates)}. Give them with --table.")
         return table.assign(outcome=np.nan, site="")
 
+    site_is_covariate = (model.site_column or "").casefold() in map(str.casefold, covariates)
     found = read_table_by_id(
         request.table,
         ids,
@@ -93,7 +95,7 @@ def _table(request: Request, model: TrainedModel) -> pd.DataFrame:
         outcome=request.outcome or model.outcome,
         outcome_range=predictor.outcome_range,
         covariates=covariates,
-        site_column=model.site_column,
+        site_column=model.site_column if predictor.sites or site_is_covariate else None,
     )
     if absent := sorted(set(ids) - set(found["id"])):
         message = f"{request.table} has no row for {len(absent)} scans, such as {absent[0]}."
@@ -106,6 +108,9 @@ def _table(request: Request, model: TrainedModel) -> pd.DataFrame:
 
 def _score(request: Request, model: TrainedModel, k: int, table: pd.DataFrame) -> dict[str, Any]:
     """Predict scan `k` and write its maps. A scan that cannot be scored gets only a reason."""
+    folder = request.output / "maps" / table["id"][k]
+    for name in _MAP_FILES:
+        (folder / name).unlink(missing_ok=True)
     try:
         prepared = prepare_scan(request.scans[k], model.preprocessing)
         scan, grid = cut(prepared, model.slab)
@@ -139,12 +144,12 @@ def _score(request: Request, model: TrainedModel, k: int, table: pd.DataFrame) -
     }
     predicted = predictor.predict(one)
     lower, upper = model.intervals.around(predicted, predictor.outcome_range)
-    _write_maps(request.output / "maps" / table["id"][k], model, one)
+    _write_maps(folder, model, one, prepared.passed)
     raised = "; ".join(flag for flag, applies in flags.items() if applies)
     return row | {"predicted": predicted[0], "lower": lower[0], "upper": upper[0], "flags": raised}
 
 
-def _write_maps(folder: Path, model: TrainedModel, one: Study) -> None:
+def _write_maps(folder: Path, model: TrainedModel, one: Study, passed: bool) -> None:
     from air.report._brain import Backdrop
     from air.report._person_figures import contribution_figure
     from air.report.style import save_figure, use_style
@@ -157,9 +162,10 @@ def _write_maps(folder: Path, model: TrainedModel, one: Study) -> None:
 
     use_style()
     title = f"From {explanation.average:.3g} for the average brain to {explanation.predicted:.3g}"
-    # An aligned scan may be a whole head, with a face.
-    anatomy = model.familiarity.mean if model.preprocessing.space == "aligned" else one.X[0]
-    figure = contribution_figure(title, explanation.contribution, Backdrop(model.grid, anatomy))
+    backdrop = Backdrop(model.grid, one.X[0])
+    if model.preprocessing.space == "aligned" or not passed:  # it may hold a face
+        backdrop = Backdrop(model.grid, model.familiarity.mean).without_surface()
+    figure = contribution_figure(title, explanation.contribution, backdrop)
     save_figure(
         figure, folder / "contribution", f"For research use, not for diagnosis. {model.stamp}".strip()
     )

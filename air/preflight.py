@@ -11,13 +11,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from air import models
 from air.cohort import CohortSpec, match_cohort
 from air.config import Config, raise_problems
 from air.errors import InputError
-from air.evaluation import AIR_FAMILY, RIVALS, Recipe, check_outcome, check_size, folds_by_site
+from air.evaluation import (
+    AIR_FAMILY,
+    RIVALS,
+    Recipe,
+    check_covariates,
+    check_outcome,
+    check_size,
+    folds_by_site,
+)
 from air.imaging import Grid, Preprocessing, ScanError, Slab, check_header, grid_for, scan_stamp
+from air.models._options import Options, check_options
+from air.results import MATCH_COLUMNS
 
-MATCH_COLUMNS = ["id", "person", "path", "outcome"]
 _SCANS_A_BATCH = 25
 _MAX_BATCHES = 32
 
@@ -67,6 +77,7 @@ def preflight(config: Config) -> Plan:
         check_size(n_people, config["folds"], config["inner_folds"])
     if paths:
         check_outcome(scans)
+        check_covariates(scans)
 
     grid = _grid(config, paths)
     _check_models(config, grid)
@@ -74,14 +85,6 @@ def preflight(config: Config) -> Plan:
     return Plan(
         n_scans, len(sites) if by_site else config["folds"], sites if by_site else [], megabytes, *stamps
     )
-
-
-def preprocessing_of(config: Config) -> Preprocessing:
-    return Preprocessing(config["cohort"]["space"], config["cohort"]["orientation"], config["normalize"])
-
-
-def slab_of(config: Config) -> Slab | None:
-    return None if config.get("sample") == "volume" else Slab(**config["slices"])
 
 
 def _check_environment(config: Config) -> None:
@@ -112,7 +115,7 @@ def _check_ids(config: Config, ids: set[str]) -> None:
 
 
 def _grid(config: Config, paths: list[str]) -> Grid:
-    preprocessing, slab = preprocessing_of(config), slab_of(config)
+    preprocessing, slab = Preprocessing.from_config(config), Slab.from_config(config)
     if not paths:  # the synthetic cohort, which always fills the whole grid
         return grid_for(None, Preprocessing("mni"), slab)
     for path in paths:
@@ -128,9 +131,6 @@ def _grid(config: Config, paths: list[str]) -> Grid:
 
 
 def _check_models(config: Config, grid: Grid) -> None:
-    from air import models
-    from air.models._options import Options, check_options
-
     shape = grid.from_ras(np.empty(grid.shape)).shape[1 if config["sample"] == "slice" else 0 :]
     problems: dict[str, list[str]] = {}
     for name in config["models"]:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+MATCH_COLUMNS = ["id", "person", "path", "outcome"]  # of `Results.matched`
+
 
 @dataclass(frozen=True)
 class _File:

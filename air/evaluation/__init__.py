@@ -17,6 +17,7 @@ from air.evaluation._store import TrainedModel, load_model, load_predictor, save
 from air.evaluation._study import COVARIATE, Study, covariate_columns
 from air.evaluation._validation import (
     baseline_predictions,
+    check_covariates,
     check_outcome,
     check_size,
     cross_predict,
@@ -39,6 +40,7 @@ __all__ = [
     "Study",
     "TrainedModel",
     "baseline_predictions",
+    "check_covariates",
     "check_outcome",
     "check_size",
     "coefficients_of",

@@ -3,6 +3,7 @@
 Functions take a long table with ``id``, ``person``, ``model``, ``observed`` and ``predicted``.
 """
 
+import re
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 RESAMPLES = 2000
 MIN_GROUP = 5  # smaller groups are pooled: their errors mean little, and could identify someone
+_DATE = re.compile(r"\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}|(?:19|20)\d\d[01]\d[0-3]\d")
 _MMSE_EDGES = (24.0, 27.0, 30.0)
 
 
@@ -78,7 +80,7 @@ def errors_by_group(predictions: pd.DataFrame, groups: pd.DataFrame, seed: int) 
     for factor in groups:
         level = groups[factor].reindex(predictions["id"]).to_numpy()
         for name in groups[factor].cat.categories:
-            if not np.any(level == name):
+            if predictions["person"][level == name].nunique() < MIN_GROUP:
                 continue
             observed, predicted, person = _wide(predictions[level == name])
             bootstrap = _Bootstrap(person, seed)
@@ -109,18 +111,31 @@ def subgroups(table: pd.DataFrame, outcome_range: tuple[float, float] | None) ->
 
 
 def score_bands(scores: NDArray, outcome_range: tuple[float, float] | None) -> pd.Categorical:
-    """MMSE's usual bands for a 0-30 score in whole points, else the outcome's quartiles."""
-    if outcome_range == (0, 30) and np.all(scores == np.round(scores)):
-        edges, names = np.array(_MMSE_EDGES), ["under 24", "24 to 26", "27 to 29", "30"]
-    else:
-        edges = np.unique([float(f"{edge:.3g}") for edge in np.quantile(scores, [0.25, 0.5, 0.75])])
-        between = [f"{low:g} to under {high:g}" for low, high in pairwise(edges)]
-        names = [f"under {edges[0]:g}", *between, f"{edges[-1]:g} and over"]
-    return pd.Categorical.from_codes(np.searchsorted(edges, scores, side="right"), names)
+    """MMSE's usual bands for a 0-30 score in whole points, else quartiles. A small band joins its neighbour."""
+    mmse = outcome_range == (0, 30) and np.all(scores == np.round(scores))
+    digits = 1 - int(np.floor(np.log10(scores.std())))
+    edges = np.array(_MMSE_EDGES) if mmse else np.unique(np.quantile(scores, [0.25, 0.5, 0.75]).round(digits))
+    while True:
+        band = np.searchsorted(edges, scores, side="right")
+        sizes = np.bincount(band, minlength=len(edges) + 1)
+        if sizes.min() >= MIN_GROUP or not len(edges):
+            break
+        edges = np.delete(edges, min(sizes.argmin(), len(edges) - 1))
+    if not len(edges):
+        return pd.Categorical.from_codes(band, ["all"])
+    between = [
+        f"{a:.0f} to {b - 1:.0f}" if mmse else f"{a:.10g} to under {b:.10g}" for a, b in pairwise(edges)
+    ]
+    top = "30" if mmse and edges[-1] == 30 else f"{edges[-1]:.10g} and over"
+    return pd.Categorical.from_codes(band, [f"under {edges[0]:.10g}", *between, top])
 
 
 def pool_small(labels: pd.Series, person: pd.Series) -> pd.Categorical:
-    """`labels`, with blanks named and with the levels that too few people have merged into one."""
+    """`labels`, with blanks named, dates hidden, and the levels that too few people have merged into one."""
+    if labels.str.contains(_DATE).any():  # such as scanner batches named by their day
+        labels = labels.map(
+            {name: f"group {k}" for k, name in enumerate(sorted(set(labels) - {""}), 1)} | {"": ""}
+        )
     labels = labels.replace("", "not recorded")
     people = person.groupby(labels).nunique()
     kept = sorted(people.index[people >= MIN_GROUP])

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from air.evaluation._covariates import Term, design, learn_terms, slopes
 from air.evaluation._recipe import Recipe
-from air.evaluation._sites import SiteEffects, outcome_offsets
+from air.evaluation._sites import SiteEffects
 from air.evaluation._study import Study
 
 
@@ -22,37 +22,32 @@ class Predictor:
     estimator: Any = None
     terms: list[Term] = field(default_factory=list)
     sites: SiteEffects | None = None
-    # With ``adjust: regress``, the slopes of the images and of the outcome on the covariates.
-    image_slopes: NDArray[np.float32] | None = None
-    outcome_slopes: NDArray[np.float64] | None = None
+    image_slopes: NDArray[np.float32] | None = None  # on the covariates, with ``adjust: regress``
     average: NDArray[np.float32] | None = None  # the mean training scan, as the estimator saw it
 
     def fit(self, study: Study) -> "Predictor":
-        X, y, adjust = study.X, study.y, self.recipe.adjust
+        """Whatever is removed from the images also enters the estimator as unpenalised terms.
+
+        That removes it from the outcome, and does so anew in each inner fold. Otherwise a held-out person
+        could be told from what the removal left in the others, and tuning would reward fitting noise.
+        """
         self.terms = learn_terms(study.table) if self.recipe.uses_columns else []
-        Z = design(self.terms, study.table)
+        X, Z, unpenalised = study.X, design(self.terms, study.table), self.confounds(study.table)
         if self.recipe.harmonize:
             site = study.table["site"].to_numpy(str)
             self.sites = SiteEffects.learn(X, site, study.person, Z)
             X = self.sites.remove(X, site, Z)
-            # The images no longer show how the sites' scores differ, and a model asked to explain that would
-            # find it in their noise. So it leaves the training outcome too, unless the covariates carry it.
-            offset, confounds = outcome_offsets(y, site, study.person, Z), self.confounds(study.table)
-            y = y - offset + confounds @ slopes(confounds, offset)
-        if adjust == "regress":
+            unpenalised = np.column_stack([unpenalised, self.sites.contrasts(site, unpenalised)])
+        if self.recipe.adjust == "regress":
             # Z is centred, so the mean image stays: AIR's relations need the anatomy.
-            self.image_slopes, self.outcome_slopes = slopes(Z, X).astype(np.float32), slopes(Z, y)
-            X, y = self._residual_images(X, Z), y - Z @ self.outcome_slopes
+            self.image_slopes = slopes(Z, X).astype(np.float32)
+            X = self._residual_images(X, Z)
         self.average = X.mean(axis=0, dtype=float).astype(np.float32)
 
         samples = self.samples(X)
         each = len(samples) // len(X)
-        self.estimator = self.recipe.estimator().fit(
-            samples,
-            np.repeat(y, each),
-            groups=np.repeat(study.person, each),
-            covariates=self._included(Z, each),
-        )
+        y, person = np.repeat(study.y, each), np.repeat(study.person, each)
+        self.estimator = self.recipe.estimator().fit(samples, y, person, _for_samples(unpenalised, each))
         return self
 
     def predict(self, study: Study) -> NDArray[np.float64]:
@@ -75,11 +70,12 @@ class Predictor:
         return design([] if self.recipe.adjust == "none" else self.terms, table)
 
     def predict_adjusted(self, X: NDArray, table: pd.DataFrame) -> NDArray[np.float64]:
-        Z, samples = design(self.terms, table), self.samples(X)
+        samples = self.samples(X)
         each = len(samples) // len(X)
-        predicted = self.estimator.predict(samples, covariates=self._included(Z, each))
-        predicted = np.asarray(predicted, float).reshape(len(X), each)
-        return predicted if self.outcome_slopes is None else predicted + (Z @ self.outcome_slopes)[:, None]
+        # The site contrasts are zero here: a site counts in a prediction only if it is a covariate.
+        unpenalised = np.pad(self.confounds(table), ((0, 0), (0, len(self.sites.names) if self.sites else 0)))
+        predicted = self.estimator.predict(samples, _for_samples(unpenalised, each))
+        return np.asarray(predicted, float).reshape(len(X), each)
 
     def samples(self, X: NDArray) -> NDArray:
         return X.reshape(-1, *X.shape[2:]) if self.recipe.sample == "slice" else X
@@ -92,5 +88,6 @@ class Predictor:
             return X
         return X - np.tensordot(Z.astype(np.float32), self.image_slopes, axes=1)
 
-    def _included(self, Z: NDArray, each: int) -> NDArray | None:
-        return np.repeat(Z, each, axis=0) if self.recipe.adjust == "include" and self.terms else None
+
+def _for_samples(columns: NDArray, each: int) -> NDArray | None:
+    return np.repeat(columns, each, axis=0) if columns.size else None

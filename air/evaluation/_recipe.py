@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from air import models
+
 # The terms of each member of the AIR family, and whether its relations are centred.
 AIR_FAMILY = {
     "air": ("both", False),
@@ -51,8 +53,6 @@ class Recipe:
 
     def estimator(self) -> Any:
         """A new estimator that tunes itself in ``fit``."""
-        from air import models
-
         if self.model in AIR_FAMILY:
             return models.AIRRegressorCV(**self.air_arguments(), cv=self.inner_folds, random_state=self.seed)
         rival = getattr(models, RIVALS[self.model])(random_state=self.seed)

@@ -57,9 +57,9 @@ class SiteEffects:
             X[site == name] = expected + (X[site == name] - expected - location) / scale
         return X
 
-
-def outcome_offsets(y: NDArray, site: NDArray, person: NDArray, Z: NDArray) -> NDArray[np.float64]:
-    """For each scan, its site's location in the outcome, estimated as it is for a voxel."""
-    effects = SiteEffects.learn(y[:, None], site, person, Z)
-    offset = (site[:, None] == effects.names) @ effects.location[:, 0].astype(float)
-    return offset - offset.mean()
+    def contrasts(self, site: NDArray, Z: NDArray) -> NDArray[np.float64]:
+        """(scans, sites): who is from each site, less what the mean and the centred covariates `Z` tell of it."""
+        member = (site[:, None] == self.names).astype(float)
+        member -= member.mean(axis=0)
+        member -= Z @ slopes(Z, member)
+        return np.where(np.abs(member) > 1e-9, member, 0)

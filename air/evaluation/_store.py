@@ -24,7 +24,7 @@ from air.files import write_arrays
 from air.imaging import Grid, Preprocessing, Slab
 
 FORMAT_VERSION = 1
-_PREDICTOR_ARRAYS = ("image_slopes", "outcome_slopes", "average")
+_PREDICTOR_ARRAYS = ("image_slopes", "average")
 _DAMAGE = (
     OSError,
     EOFError,
@@ -125,7 +125,6 @@ def _predictor(header: dict[str, Any], arrays: Arrays) -> Predictor:
         [Term(**term) for term in header["terms"]],
         SiteEffects(**sites) if recipe.harmonize else None,
         arrays["image_slopes"] if recipe.adjust == "regress" else None,
-        arrays["outcome_slopes"] if recipe.adjust == "regress" else None,
         arrays["average"],
     )
 

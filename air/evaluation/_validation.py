@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 from air.errors import InputError
 from air.evaluation._covariates import predict_from_covariates
 from air.evaluation._predictor import Predictor
-from air.evaluation._study import Study, covariate_columns
+from air.evaluation._study import COVARIATE, Study, covariate_columns
+from air.models._folds import assign_folds
 
 
 def check_size(n_people: int, folds: int, inner_folds: int) -> None:
@@ -31,9 +32,16 @@ def check_outcome(table: pd.DataFrame) -> None:
         )
 
 
-def folds_by_person(table: pd.DataFrame, folds: int, inner_folds: int, seed: int) -> NDArray[np.intp]:
-    from air.models._folds import assign_folds
+def check_covariates(table: pd.DataFrame) -> None:
+    for column in covariate_columns(table):
+        if table[column].replace("", np.nan).isna().all():
+            name = column.removeprefix(COVARIATE)
+            raise InputError(
+                f"No scan has a value for the covariate {name}. Take it out of `cohort.covariates`."
+            )
 
+
+def folds_by_person(table: pd.DataFrame, folds: int, inner_folds: int, seed: int) -> NDArray[np.intp]:
     check_size(table["person"].nunique(), folds, inner_folds)
     check_outcome(table)
     return assign_folds(table["outcome"].to_numpy(float), table["person"].to_numpy(str), folds, seed)
@@ -101,6 +109,12 @@ def shuffle_people(study: Study, rng: np.random.Generator, within_site: bool) ->
     for rows in table.groupby("person").indices.values():
         kind = tuple(table["site"].iloc[rows]) if within_site else ("",) * len(rows)
         peers.setdefault(kind, []).append(rows)
+    # One person of each group keeps their own scans, on average.
+    if (kept := sum(map(len, peers)) / len(table)) > 0.25:
+        raise InputError(
+            f"A permutation would leave {kept:.0%} of the scans with their owners, as too few people share a site and "
+            "a number of scans. Use one scan a person (`cohort.visits: first`), or set `permutations: 0`."
+        )
     source = np.arange(len(table))
     for people in peers.values():
         source[np.array(people)] = rng.permutation(np.array(people))

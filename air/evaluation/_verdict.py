@@ -38,6 +38,7 @@ class Verdict:
     skilled: bool
     reference: str
     p_value: float | None
+    by_chance: bool  # whether the permutation test, if any, was failed
 
 
 def judge(
@@ -46,10 +47,10 @@ def judge(
     """A model must beat the mean, the covariates if it is `adjusted` for them, and the RMSEs in `chance`."""
     references = ["mean", "covariates"] if adjusted else ["mean"]
     skilled = all(Difference.between(comparisons, model, reference).better for reference in references)
-    p_value = None
+    p_value, by_chance = None, False
     if len(chance):
         rmse = metrics.set_index("model")["rmse"][model]
         p_value = float((1 + np.sum(chance <= rmse)) / (1 + len(chance)))
         # With too few permutations to reach ALPHA, beating all of them is the most that can be asked.
-        skilled = skilled and p_value <= max(ALPHA, 1 / (1 + len(chance)))
-    return Verdict(skilled, references[-1], p_value)
+        by_chance = p_value > max(ALPHA, 1 / (1 + len(chance)))
+    return Verdict(skilled and not by_chance, references[-1], p_value, by_chance)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from air.evaluation import Predictor, coefficients_of
+from air.models._patches import to_patches
 
 _CHUNK = 2**24  # numbers held at a time
 
@@ -15,12 +16,24 @@ def coefficient_maps(predictor: Predictor, X: NDArray) -> dict[str, NDArray]:
     estimator, maps = predictor.estimator, {}
     for name in coefficients_of(predictor.recipe.model):
         if name != "W":
-            maps[name] = np.broadcast_to(getattr(estimator, f"{name}_"), X.shape[1:])
+            weights = getattr(estimator, f"{name}_") * _reach(predictor, X, name)
+            maps[name] = np.broadcast_to(weights, X.shape[1:])
         elif predictor.recipe.sample == "slice":
             maps[name] = np.array([attended_share(estimator, X[:, k]) for k in range(X.shape[1])])
         else:
             maps[name] = attended_share(estimator, X)
     return maps
+
+
+def _reach(predictor: Predictor, X: NDArray, name: str) -> NDArray[np.bool_]:
+    """Where C or D meets any image. A spatial prior spreads them further, to no effect on a prediction."""
+    seen = predictor.samples(X).any(axis=0)
+    if name == "C":
+        return seen
+    if predictor.estimator.attention == "softmax":  # under which an empty patch attends too
+        return np.ones_like(seen)
+    numbers = patch_numbers(seen.shape, predictor.estimator.patch)
+    return np.isin(numbers, numbers[seen])
 
 
 def attended_share(estimator: Any, samples: NDArray) -> NDArray[np.float64]:
@@ -45,8 +58,6 @@ def relation_effects(estimator: Any, samples: NDArray, patches: NDArray) -> NDAr
     Entry (j, k) of A_i is multiplied by the product of patch k with row j of D. This is the entry's standard
     deviation times that product in the average sample. The entry's own size would mostly show brightness.
     """
-    from air.models._patches import to_patches
-
     D, average = to_patches(np.array([estimator.D_, samples.mean(axis=0)]), estimator.patch)
     step = max(1, _CHUNK // len(D) ** 2)
     chunks = (estimator.relations(samples[start : start + step]) for start in range(0, len(samples), step))

@@ -1,10 +1,12 @@
 """Drawing a map on anatomy. The person's left is always on the left of the picture."""
 
+import copy
 from dataclasses import dataclass
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
+import scipy
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap, Normalize
@@ -20,6 +22,7 @@ from air.report.style import SIGNED
 PLANES = ("sagittal", "coronal", "axial")  # by the RAS axis that they cut across
 DIMMED = 204  # the brightest grey under colour
 _ZOOM = 3
+_SKIN_VOXELS = 4
 _PIXELS_A_VOXEL = 6
 
 
@@ -56,6 +59,7 @@ class Backdrop:
     """Anatomy on a grid. With `anatomy` None it is the template, at a finer resolution than the grid's."""
 
     def __init__(self, grid: Grid, anatomy: NDArray | None = None) -> None:
+        self.visible: NDArray | bool = True  # where overlays are drawn
         self.grid, self.zoom = grid, _ZOOM if anatomy is None else 1
         if anatomy is None:
             finer = np.diag([1 / _ZOOM] * 3 + [1])
@@ -64,6 +68,15 @@ class Backdrop:
         else:
             block = grid.to_ras(anatomy)
         self.block = np.clip(block / (np.quantile(block, 0.995) or 1), 0, 1)
+
+    def without_surface(self) -> "Backdrop":
+        """This backdrop, on which overlays stop short of the skin. One person's map would trace their face there."""
+        middle = slice(self.zoom // 2, None, self.zoom)
+        head = self.grid.from_ras(self.block[middle, middle, middle] > 0.15)
+        filled = np.array([scipy.ndimage.binary_fill_holes(part) for part in head])
+        hiding = copy.copy(self)
+        hiding.visible = scipy.ndimage.binary_erosion(filled, iterations=_SKIN_VOXELS, border_value=1)
+        return hiding
 
     @property
     def axis(self) -> int:
@@ -77,12 +90,19 @@ class Backdrop:
     def middle(self) -> Cut:
         return Cut(self.axis, self.grid.shape[self.axis] // 2)
 
-    def spread(self, count: int, axis: int | None = None) -> list[Cut]:
-        """Up to `count` evenly spaced cuts: through all of a slab, or the inner part of a whole brain."""
+    def spread(self, count: int, axis: int | None = None, over: NDArray | None = None) -> list[Cut]:
+        """Up to `count` cuts, spread evenly through a slab or the inner part of a whole brain.
+
+        If that would skip slices and `over` marks any voxels, the cuts are spread through those instead.
+        """
         axis = self.axis if axis is None else axis
         last = self.grid.shape[axis] - 1
         margin = 0 if self.is_slab else 0.22 * last
-        return [Cut(axis, int(i)) for i in np.unique(np.round(np.linspace(margin, last - margin, count)))]
+        places = np.round(np.linspace(margin, last - margin, count))
+        if over is not None and over.any() and last >= count:
+            marked = np.nonzero(self.grid.to_ras(over))[axis]
+            places = np.quantile(marked, (np.arange(count) + 0.5) / count, method="nearest")
+        return [Cut(axis, int(index)) for index in np.unique(places)]
 
     def through_peak(self, values: NDArray) -> list[Cut]:
         """One cut in each plane, through the largest of `values` in size."""
@@ -127,7 +147,7 @@ class Backdrop:
             Image.fromarray(grey.astype(np.uint8)).resize(size, Image.Resampling.BICUBIC).convert("RGBA")
         )
         if values is not None:
-            colours = Image.fromarray(coloured(self.picture(values, cut) / limit))
+            colours = Image.fromarray(coloured(self.picture(values * self.visible, cut) / limit))
             picture.alpha_composite(colours.resize(size, Image.Resampling.NEAREST))
         ax.imshow(np.asarray(picture), origin="lower", extent=self.extent(cut), interpolation="none")
         for side, x, align in zip(cut.sides, (0.03, 0.97), ("left", "right"), strict=True):

@@ -31,9 +31,10 @@ def maps_figure(model: str, maps: dict[str, NDArray], backdrop: Backdrop) -> Fig
 
 def findings_figure(pattern: NDArray, highlighted: NDArray, backdrop: Backdrop) -> Figure:
     """The pattern, only where it is `highlighted`."""
-    layout = (
-        all_slices(backdrop) if backdrop.is_slab else [backdrop.spread(COLUMNS, axis) for axis in range(3)]
-    )
+    if backdrop.is_slab:
+        layout = all_slices(backdrop, highlighted)
+    else:
+        layout = [backdrop.spread(COLUMNS, axis, highlighted) for axis in range(3)]
     shown, title = pattern * highlighted, "The pattern, where the link to the score survives the test"
     if not highlighted.any():
         shown, title = None, "Nothing was found, so nothing is coloured"

@@ -2,9 +2,10 @@
 
 import copy
 
+import numpy as np
 import yaml
 
-from air.evaluation import AIR_FAMILY
+from air.evaluation import AIR_FAMILY, Recipe
 from air.imaging import Grid
 from air.maps import SHUFFLES
 from air.report._run import Run
@@ -32,7 +33,7 @@ _SOURCES = {
 _MODELS = {
     "air": "Attention boosted Individualized Regression as published",
     "air_centered": "AIR with its relations centred on the training mean",
-    "homo": "AIR's shared term alone, which is ridge regression",
+    "homo": "AIR's shared term alone, a penalised linear model",
     "hetero": "AIR's individual term alone",
     "ols": "ordinary least squares",
     "lrmr": "low-rank matrix regression",
@@ -45,6 +46,7 @@ _SHOWN_COHORT_KEYS = {
     "layout", "id_column", "person_column", "outcome", "outcome_range", "covariates", "site_column", "space",
     "orientation", "max_gap_days", "visits", "date_order", "max_excluded",
 }  # fmt: skip
+_TIMES = " \N{MULTIPLICATION SIGN} "
 _HIDDEN = "(not shown)"
 
 
@@ -86,7 +88,7 @@ class Methods:
     def _images(self, grid: Grid) -> str:
         config = self._config
         if config["cohort"]["space"] == "aligned":
-            text = "The scans were already aligned with each other. They were turned to RAS order and resized"
+            text = "The scans were aligned beforehand. They were not masked, but turned to RAS and resized"
         elif config["cohort"]["space"] == "mni":
             text = f"The scans were in MNI space {self._cite('template')}. They were masked, smoothed and resampled"
         else:
@@ -95,14 +97,12 @@ class Methods:
                 f"with SimpleITK {self._cite('itk')}, corrected for its bias field {self._cite('n4')}, masked to the "
                 "brain, smoothed and resampled"
             )
-        sizes = " \N{MULTIPLICATION SIGN} ".join(
-            f"{size:.3g}" for size in (grid.affine[:3, :3] ** 2).sum(axis=0) ** 0.5
-        )
+        sizes = _TIMES.join(f"{size:.3g}" for size in (grid.affine[:3, :3] ** 2).sum(axis=0) ** 0.5)
         text += f" to voxels of {sizes} mm." + (
             " Brightness was scaled scan by scan." if config["normalize"] else ""
         )
         if config["sample"] == "volume":
-            return f"{text} The whole volume was one sample."
+            return f"{text} All {_TIMES.join(map(str, grid.shape))} voxels were one sample."
         places = grid.positions()
         text += (
             f" {len(places)} {grid.axis} slices were taken, from {places[0]:z.0f} to {places[-1]:z.0f} mm."
@@ -120,7 +120,10 @@ class Methods:
         text = f"Fitted were: {'; '.join(models)}."
         if set(config["models"]) & (AIR_FAMILY.keys() - {"homo"}):
             solver = "L-BFGS" if options["solver"] == "lbfgs" else "alternating least squares"
-            text += f" AIR used patches of side {options['patch']} and {options['attention']} attention"
+            sides = np.broadcast_to(
+                Recipe.from_config("air", config).patch, 2 if config["sample"] == "slice" else 3
+            )
+            text += f" AIR used patches of {_TIMES.join(map(str, sides))} voxels and {options['attention']} attention"
             text += f", and was solved by {solver}."
             for key, matrix in (("key_rank", "W"), ("value_rank", "D")):
                 text += f" {matrix} had rank at most {options[key]}." if options[key] else ""

@@ -26,9 +26,9 @@ class Row:
     label: str
 
 
-def all_slices(backdrop: Backdrop) -> list[list[Cut]]:
+def all_slices(backdrop: Backdrop, over: NDArray | None = None) -> list[list[Cut]]:
     """Up to ten slices of a slab, in rows."""
-    cuts = backdrop.spread(2 * COLUMNS)
+    cuts = backdrop.spread(2 * COLUMNS, over=over)
     return [cuts[start : start + COLUMNS] for start in range(0, len(cuts), COLUMNS)]
 
 

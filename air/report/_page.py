@@ -31,6 +31,7 @@ def render(
         names=MODEL_NAMES,
         coefficients_of=coefficients_of,
         linear_models=sum("C" in coefficients_of(model) for model in run.config["models"]),
+        slices=len(grid.positions()),
         summary=summary(run),
         tables=tables,
         picture=picture,

@@ -29,7 +29,7 @@ def _who(run: Run) -> str:
 def _accuracy(run: Run) -> str:
     number, own, mean = run.outcome.number, run.errors(run.featured), run.errors("mean")
     gain, source = run.difference(run.featured, "mean"), "MRI with the covariates" if run.adjusted else "MRI"
-    verdict = "predicted" if gain.better else "did not clearly predict"
+    verdict = "predicted" if gain.better and not run.findings["by_chance"] else "did not clearly predict"
     return (
         f"{source} {verdict} {run.outcome.label} better than guessing the average. In people whom the model had not "
         f"seen, its typical error (RMSE) was {number(own['rmse'])} {run.outcome.units} (95% interval "
@@ -44,16 +44,13 @@ def _covariates(run: Run) -> str:
         )
     gain = run.difference(run.featured, "covariates")
     alone = f"{listed(run.covariates)} alone gave {run.outcome.number(run.errors('covariates')['rmse'])}"
+    if run.difference("covariates", "mean").value >= 0:
+        alone += ", no better than the average"
+    wins = gain.better and run.findings["skilled"]
     if run.adjusted:
-        verdict = "imaging added to them" if gain.better else "no imaging effect was found beyond them"
+        verdict = "imaging added to them" if wins else "no imaging effect was found beyond them"
     else:
-        verdict = (
-            "MRI did better"
-            if gain.better
-            else "MRI did worse"
-            if gain.worse
-            else "MRI was not clearly better"
-        )
+        verdict = "MRI did better" if wins else "MRI did worse" if gain.worse else "MRI showed no clear gain"
     return f"The covariates {alone}, and {verdict} ({_difference(run, gain)})."
 
 
@@ -71,11 +68,12 @@ def _individualizing(run: Run) -> str:
         return "This was not tested: it takes both an AIR model and the shared-only model, homo."
     gain = run.difference(model, "homo")
     errors = " against ".join(run.outcome.number(run.errors(name)["rmse"]) for name in (model, "homo"))
-    if gain.better and run.difference(model, run.findings["reference"]).better:
+    useful = all(run.difference(model, reference).better for reference in ("mean", run.findings["reference"]))
+    if gain.better and useful and not run.findings["by_chance"]:
         opening, verb = "Individualizing helped.", "beat"
     elif gain.better:
         opening, verb = (
-            "Individualizing did not help, as neither model beat the one without images.",
+            "Individualizing did not help, as the images showed no skill even with it.",
             "was ahead of",
         )
     else:
@@ -103,8 +101,8 @@ def _where(run: Run) -> str:
 
 
 def _trust(run: Run) -> str:
-    lowest, sentence = run.groups("score").iloc[0], ""
-    if lowest["bias_low"] > 0:
+    bands, sentence = run.groups("score"), ""
+    if len(bands) > 1 and (lowest := bands.iloc[0])["bias_low"] > 0:
         sentence = (
             f"People with {run.outcome.label} {lowest['level']} were predicted {run.outcome.number(lowest['bias'])} "
             f"{run.outcome.units} too high on average. "

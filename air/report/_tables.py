@@ -1,6 +1,5 @@
 """The tables of the page, as text. No id, date or path gets into one."""
 
-import re
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -11,7 +10,6 @@ from air.report._words import BASELINES, MODEL_NAMES
 
 _MAX_LEVELS = 8
 _REGIONS = 12
-_LOOKS_LIKE_A_DATE = re.compile(r"\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}")
 
 
 @dataclass(frozen=True)
@@ -143,10 +141,12 @@ def _describe(column: pd.Series, person: pd.Series) -> str:
     if pd.api.types.is_numeric_dtype(column):
         if column.isna().all():
             return "not recorded"
+        if column.dropna().between(19000101, 21001231).all():
+            return "not shown, as it may hold dates"
         missing = f"; missing for {column.isna().sum()}" if column.isna().any() else ""
         mean, sd, low, high = map(_short, column.agg(["mean", "std", "min", "max"]))
         return f"{mean} ({sd}), {low} to {high}{missing}"
-    if column.nunique() > _MAX_LEVELS or column.str.contains(_LOOKS_LIKE_A_DATE).any():
+    if column.nunique() > _MAX_LEVELS:
         return f"distinct values: {column.nunique()}"
     return "; ".join(
         f"{level}: {count}" for level, count in pool_small(column, person).value_counts().items()

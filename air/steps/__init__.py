@@ -3,3 +3,7 @@
 A step is a function ``step(results, settings, **wildcards)``. `settings` holds only the part of the config
 that its rule declares, so a step cannot depend on a setting that Snakemake does not watch.
 """
+
+from typing import Any
+
+Settings = dict[str, Any]

@@ -1,7 +1,7 @@
 """Reading back what earlier steps wrote."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -15,11 +15,11 @@ from air.maps import read_map, significant
 from air.report._words import Outcome
 from air.results import Results
 from air.slices import read_scans, read_space
+from air.steps import Settings
 
 if TYPE_CHECKING:
     from air.report._brain import Backdrop
 
-Settings = dict[str, Any]
 _PREDICTION_NUMBERS = ("fold", "observed", "predicted")
 
 

@@ -7,9 +7,8 @@ import pandas as pd
 from air.cohort import Cohort, CohortSpec, match_cohort
 from air.errors import InputError
 from air.files import read_json, read_tsv, write_json, write_tsv
-from air.preflight import MATCH_COLUMNS
-from air.results import Results
-from air.steps._load import Settings
+from air.results import MATCH_COLUMNS, Results
+from air.steps import Settings
 from air.synthetic import SyntheticSpec, cohort_config
 
 

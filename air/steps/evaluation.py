@@ -6,11 +6,11 @@ import pandas as pd
 from air import evaluation
 from air.evaluation import Familiarity, Intervals, Predictor, Recipe, TrainedModel
 from air.files import read_json, read_tsv, write_json, write_tsv
-from air.preflight import preprocessing_of, slab_of
+from air.imaging import Preprocessing, Slab
 from air.results import Results
 from air.slices import read_space
+from air.steps import Settings
 from air.steps import _load as load
-from air.steps._load import Settings
 
 
 def folds(results: Results, settings: Settings) -> None:
@@ -28,6 +28,7 @@ def fit(results: Results, settings: Settings, model: str, fold: str) -> None:
     recipe = Recipe.from_config(model, settings)
     study = load.study(results, recipe.uses_columns)
     train, test = (study, study) if fold == "all" else evaluation.split(study, study.fold == int(fold))
+    del study  # a fold works on copies, so this frees the mapped file
     predictor = Predictor(recipe, load.outcome(results)[1]).fit(train)
     predicted = predictor.predict_samples(test) if len(test.X) else np.empty(0)
     evaluation.save_predictor(results.fit(model, fold), predictor, id=test.id, predicted=predicted)
@@ -79,8 +80,8 @@ def save(results: Results, settings: Settings, model: str) -> None:
     digests = load.qc(results).set_index("id")["digest"][study.id]
     trained = TrainedModel(
         predictor=evaluation.load_predictor(results.fit(model, "all")),
-        preprocessing=preprocessing_of(settings),
-        slab=slab_of(settings),
+        preprocessing=Preprocessing.from_config(settings),
+        slab=Slab.from_config(settings),
         grid=read_space(results.slices).grid,
         outcome=load.outcome(results)[0],
         training_mean=float(study.y.mean()),

@@ -1,43 +1,35 @@
 """Figures."""
 
-import hashlib
-
 import numpy as np
-import pandas as pd
 
 from air import maps
 from air.errors import InputError
 from air.evaluation import Study, coefficients_of, load_predictor
-from air.files import read_tsv, write_json, write_tsv
-from air.preflight import preprocessing_of
+from air.files import read_tsv, write_json
+from air.imaging import Preprocessing
 from air.report import _error_figures, _map_figures, _person_figures
 from air.report._brain import Backdrop
 from air.report.qc import contact_sheets
 from air.report.style import save_figure, use_style
 from air.results import Results
 from air.slices import read_space
+from air.steps import Settings
 from air.steps import _load as load
-from air.steps._load import Settings
 
 use_style()
-
-
-def pseudonyms(results: Results, settings: Settings) -> None:
-    # Numbered by a hash of the voxels, so that a list of the ids does not give the key away.
-    qc = load.qc(results)
-    order = np.argsort(
-        [hashlib.sha256(f"pseudonym {digest}".encode()).hexdigest() for digest in qc["digest"]]
-    )
-    names = [f"Scan {number}" for number in range(1, len(qc) + 1)]
-    key = pd.DataFrame({"pseudonym": names, "id": qc["id"].to_numpy()[order]})
-    write_tsv(results.pseudonyms, key.merge(read_tsv(results.matched)[["id", "person", "path"]], on="id"))
 
 
 def qc_sheets(results: Results, settings: Settings) -> None:
     paths = dict(read_tsv(results.matched).set_index("id")["path"])
     labels, stamp = _labels(results, settings), load.stamp(settings)
     contact_sheets(
-        load.qc(results), paths, preprocessing_of(settings), results.cache, labels, results.qc_sheets, stamp
+        load.qc(results),
+        paths,
+        Preprocessing.from_config(settings),
+        results.cache,
+        labels,
+        results.qc_sheets,
+        stamp,
     )
 
 
@@ -85,17 +77,20 @@ def people(results: Results, settings: Settings) -> None:
     study = load.study(results, any_fit.recipe.uses_columns)
     # Aligned scans may be whole heads. Their middle coronal slices lie well behind the face; others may not.
     behind_the_face = any_fit.recipe.sample != "volume" and grid.axis == "coronal" and grid.shape[1] <= 20
-    own_anatomy = (
-        settings["show_ids"]
-        or settings["cohort"]["space"] != "aligned"
-        or (behind_the_face and settings["slices"]["position"] is None)
+    faceless = settings["cohort"]["space"] != "aligned" or (
+        behind_the_face and settings["slices"]["position"] is None
     )
+    passed = (
+        load.qc(results).set_index("id")["passed"][study.id].to_numpy()
+    )  # else the mask may hold anything
 
     explained = []
-    for number, row in enumerate(_chosen(study, settings["explain"]), start=1):
-        one = study[np.array([row])]
+    for number, row in enumerate(_chosen(study, settings["explain"], passed), start=1):
+        one, own_anatomy = study[np.array([row])], settings["show_ids"] or (faceless and passed[row])
         label, predictor = labels[one.id[0]], load_predictor(results.fit(featured, one.fold[0]))
-        backdrop = Backdrop(grid, one.X[0]) if own_anatomy else load.backdrop(results, settings)
+        backdrop = (
+            Backdrop(grid, one.X[0]) if own_anatomy else load.backdrop(results, settings).without_surface()
+        )
         explanation = maps.explain(predictor, one)
         figures = {
             "contribution": _person_figures.contribution_figure(label, explanation.contribution, backdrop)
@@ -120,15 +115,15 @@ def people(results: Results, settings: Settings) -> None:
     write_json(results.explained, explained)
 
 
-def _chosen(study: Study, ids: list[str]) -> list[int]:
-    """The rows with `ids`, or else those at the 5th, 50th and 95th percentile of the score."""
+def _chosen(study: Study, ids: list[str], passed: np.ndarray) -> list[int]:
+    """The rows with `ids`, or else those at the 5th, 50th and 95th percentile of the score that `passed` QC."""
     if missing := [name for name in ids if name not in study.id]:
         raise InputError(
             f"`explain` lists {missing[0]}, which is not in cohort.tsv. Choose a scan from there."
         )
     if ids:
         return [list(study.id).index(name) for name in ids]
-    ranked = np.argsort(study.y, kind="stable")
+    ranked = [row for row in np.argsort(study.y, kind="stable") if passed[row] or not passed.any()]
     return [int(ranked[round(share * (len(ranked) - 1))]) for share in (0.05, 0.5, 0.95)]
 
 

@@ -1,5 +1,7 @@
 """Maps as NIfTI files, and the findings."""
 
+from dataclasses import asdict
+
 import numpy as np
 import pandas as pd
 
@@ -8,8 +10,8 @@ from air.evaluation import Predictor, Study, judge, load_predictor
 from air.files import write_json, write_tsv
 from air.results import Results
 from air.slices import read_space
+from air.steps import Settings
 from air.steps import _load as load
-from air.steps._load import Settings
 
 
 def model_maps(results: Results, settings: Settings) -> None:
@@ -53,9 +55,7 @@ def findings(results: Results, settings: Settings) -> None:
     write_json(
         results.findings,
         {
-            "skilled": verdict.skilled,
-            "reference": verdict.reference,
-            "p_value": verdict.p_value,
+            **asdict(verdict),
             "voxels": space.mask.sum(),
             "highlighted": highlighted.sum(),
             "sign_agreement": maps.sign_agreement(fits),

@@ -138,3 +138,14 @@ def test_removing_sites_does_not_push_their_scores_into_the_noise(adjust):
 def test_a_site_among_the_covariates_keeps_its_offset_in_the_prediction(study):
     predicted = cross_predict(Predictor(Recipe("homo", adjust="include", harmonize=True)), study, FOLD)
     assert abs((predicted - study.y)[study.table["site"] == "b"].mean()) < 0.3
+
+
+@pytest.mark.parametrize(("adjust", "harmonize"), [("none", True), ("regress", False)])
+def test_removing_many_small_sites_does_not_make_tuning_fit_noise(adjust, harmonize):
+    rng, site = np.random.default_rng(0), np.repeat([f"s{k}" for k in range(20)], 6)
+    table = pd.DataFrame(
+        {"person": range(120), "outcome": rng.normal(size=120), "site": site, "covariate_site": site}
+    )
+    study = Study(rng.normal(size=(120, 1, 20, 20)).astype(np.float32), table)
+    predictor = Predictor(Recipe("homo", adjust=adjust, harmonize=harmonize)).fit(study)
+    assert np.linalg.norm(predictor.estimator.C_) < 0.15  # the SD that the images would add to a prediction

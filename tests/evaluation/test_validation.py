@@ -5,7 +5,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from air.errors import InputError
-from air.evaluation import Study, check_size, folds_by_person, folds_by_site, shuffle_people, split
+from air.evaluation import (
+    Study,
+    check_covariates,
+    check_size,
+    folds_by_person,
+    folds_by_site,
+    shuffle_people,
+    split,
+)
 
 
 def visits(counts, seed=0):
@@ -60,3 +68,16 @@ def test_shuffling_moves_whole_people(within_site):
     assert np.mean(source != np.arange(60)) > 0.7
     assert pd.Series(study.person[source]).groupby(study.person).nunique().max() == 1
     assert (table["site"].to_numpy()[source] == table["site"]).all() == within_site
+
+
+def test_a_shuffle_that_would_move_little_is_refused():
+    study = Study(np.zeros((20, 1, 1, 1)), visits([1] * 20).assign(site=np.arange(20) // 2))
+    with pytest.raises(InputError, match="leave 50% of the scans"):
+        shuffle_people(study, np.random.default_rng(0), within_site=True)
+
+
+def test_an_empty_covariate_is_refused():
+    check_covariates(visits([1, 1]).assign(covariate_sex=["", "f"]))
+    for empty in ("", np.nan):
+        with pytest.raises(InputError, match="covariate educ"):
+            check_covariates(visits([1, 1]).assign(covariate_educ=empty))

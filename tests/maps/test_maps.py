@@ -138,3 +138,15 @@ def test_a_users_atlas_is_placed_by_its_affine_and_checked(tmp_path):
         maps.check_atlas(image, str(names))
     with pytest.raises(InputError, match=r"absent\.csv cannot be read"):
         maps.check_atlas(image, "absent.csv")
+
+
+def test_what_a_prior_spreads_into_the_background_is_not_mapped(images):
+    X, y = images
+    X[..., 3:] = 0
+    predictor = fitted(X, y, spatial="smooth")
+    model, drawn = predictor.estimator, maps.coefficient_maps(predictor, X)
+    assert (model.C_[:, 3:].any(), model.D_[:, 4:].any()) == (True, True)
+    assert (drawn["C"][..., 3:].any(), drawn["D"][..., 4:].any()) == (False, False)
+    before = model.predict(X[:, 0])
+    model.C_, model.D_ = drawn["C"][0], drawn["D"][0]
+    np.testing.assert_allclose(model.predict(X[:, 0]), before)

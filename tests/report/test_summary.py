@@ -52,7 +52,7 @@ def run_with(air, homo, covariates=1.0, adjust="none", **columns):
         ((0.5, 0.7), "Individualizing helped."),
         ((0.7, 0.7), "Individualizing did not help. The individualized model (AIR, centred) did not beat"),
         ((0.8, 0.7), "Individualizing did not help. The individualized model (AIR, centred) did worse"),
-        ((1.1, 1.3), "Individualizing did not help, as neither"),
+        ((1.1, 1.3), "Individualizing did not help, as the images"),
     ],
 )
 def test_individualizing_is_praised_only_when_it_wins(errors, opening):
@@ -83,7 +83,7 @@ def test_ids_and_dates_do_not_reach_the_page_through_columns_or_settings():
     run = run_with(0.5, 0.7, covariate_day="2020-01-02", covariate_code=[f"code{k}" for k in range(100)])
     assert (
         dict(cohort_table(run).rows).items()
-        >= {"day": "distinct values: 1", "code": "distinct values: 100"}.items()
+        >= {"day": "group 1: 100", "code": "distinct values: 100"}.items()
     )
     private = {
         "layout": "adni",

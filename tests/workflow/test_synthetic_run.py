@@ -14,7 +14,7 @@ from PIL import Image
 from air.cli import main
 from air.files import read_tsv
 
-MODELS = ["air", "air_centered", "homo"]
+MODELS = ["air", "homo"]
 
 
 @pytest.fixture(scope="module")
@@ -66,7 +66,7 @@ def test_maps_and_figures_are_there(project):
         assert (image.shape, nib.aff2axcodes(image.affine)) == ((48, 10, 48), ("R", "A", "S"))
         np.testing.assert_allclose(nib.affines.apply_affine(image.affine, [23.5, 4.5, 23.5]), [0, -17, 6])
     pictures = list((project.output / "figures").glob("*.png"))
-    assert len(pictures) == 11
+    assert len(pictures) == 9
     for path in pictures:
         assert Image.open(path).info["dpi"][0] == pytest.approx(300, abs=0.1)
         assert path.with_suffix(".pdf").read_bytes().startswith(b"%PDF")
@@ -74,18 +74,15 @@ def test_maps_and_figures_are_there(project):
 
 def test_a_change_reruns_only_what_depends_on_it(project):
     assert "Nothing to be done" in project.run()
-    assert project.pending(models=[*MODELS, "ols"])["fit"] == 3
-    patch = project.pending(air={"patch": 6})
-    assert (patch["fit"], "slices" in patch, "maps_homo" in patch) == (6, False, False)
-    assert project.pending(show_ids=True).keys() == {
-        "qc_sheets",
-        "person_figures",
-        "provenance",
-        "report",
-        "all",
-        "total",
+    changes = {
+        "air": {"patch": 6},
+        "models": [*MODELS, "ols"],
+        "cohort": {"space": "mni", "covariates": ["AGE"]},
     }
-    assert "fit" not in project.pending(cohort={"space": "mni", "covariates": ["AGE"]})
+    pending = project.pending(**changes)
+    assert (pending["fit"], "slices" in pending, "maps_homo" in pending) == (6, False, False)  # air and ols
+    redrawn = {"qc_sheets", "person_figures", "provenance", "report", "all", "total"}
+    assert project.pending(show_ids=True).keys() == redrawn
 
 
 def test_a_wrong_config_gets_one_message(project):
@@ -148,7 +145,7 @@ def test_predict_repeats_the_refit_and_flags_what_it_should(project, tmp_path):
     nib.save(nib.Nifti1Image(voxels, image.affine), odd)
     broken.write_bytes(odd.read_bytes()[:5000])
     pd.DataFrame({"scan": ["odd", "renamed"], "MMSE": [21, 29]}).to_csv(tmp_path / "scores.csv", index=False)
-    model, output = project.output / "models" / "air_centered.npz", tmp_path / "scored"
+    model, output = project.output / "models" / "air.npz", tmp_path / "scored"
 
     arguments = [
         model,
@@ -164,7 +161,7 @@ def test_predict_repeats_the_refit_and_flags_what_it_should(project, tmp_path):
     assert main(["predict", *map(str, arguments)]) == 0
 
     rows = read_tsv(output / "predictions.tsv", ("predicted", "lower", "upper", "observed")).set_index("id")
-    with np.load(project.output / "work" / "fits" / "air_centered" / "all.npz") as refit:
+    with np.load(project.output / "work" / "fits" / "air" / "all.npz") as refit:
         assert rows["predicted"]["renamed"] == pytest.approx(min(refit["predicted"][0].mean(), 30), abs=1e-5)
     assert rows["lower"]["renamed"] < rows["predicted"]["renamed"] <= rows["upper"]["renamed"] <= 30
     assert (list(rows["in_training"]), list(rows["unlike_training"])) == (

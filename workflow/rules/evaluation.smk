@@ -35,7 +35,7 @@ rule fit:
     log:
         results.log("fit/{model}-{fold}"),
     resources:
-        mem_mb=memory(1500, copies=7),
+        mem_mb=memory(1500, copies=9),
         runtime=minutes(20, per_gigabyte=120),
     conda:
         ENVIRONMENT
@@ -80,7 +80,7 @@ rule permutation:
     log:
         results.log("permutation/{number}"),
     resources:
-        mem_mb=memory(1500, copies=8),
+        mem_mb=memory(1500, copies=10),
         runtime=minutes(20 * plan.folds, per_gigabyte=120 * plan.folds),
     conda:
         ENVIRONMENT

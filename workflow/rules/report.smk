@@ -24,7 +24,7 @@ rule pseudonyms:
     conda:
         ENVIRONMENT
     shell:
-        step("figures.pseudonyms")
+        step("report.pseudonyms")
 
 
 rule qc_sheets:
@@ -100,6 +100,7 @@ rule person_figures:
     """Explain a few predictions, each by the model that did not train on that person."""
     input:
         STUDY,
+        results.qc,
         results.pseudonyms,
         [fold_fits(name) for name in EXPLAINERS],
     output:

@@ -1,0 +1,39 @@
+"""How often the 90% intervals of `air predict` hold the scores of new people.
+
+    python benchmarks/intervals.py results --people 200 --draws 5
+
+`results` is a finished run on a larger cohort, with one scan a person. Each draw trains and calibrates on other
+people, as the workflow would, and is tested on all the rest.
+"""
+
+import argparse
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from air.evaluation import Intervals, Predictor, Recipe, cross_predict, folds_by_person, split
+from air.results import Results
+from air.steps import _load as load
+
+
+def main(results: Results, people: int, draws: int) -> None:
+    study, (_, limits) = load.study(results, with_columns=False), load.outcome(results)
+    order, coverage = np.random.default_rng(0).permutation(len(study.y)), []
+    for draw in range(draws):
+        train, test = split(study, order // people != draw)
+        predictor = Predictor(Recipe("air_centered", {"patch": 4}), limits)
+        out_of_fold = cross_predict(predictor, train, folds_by_person(train.table, 5, 3, draw))
+        intervals = Intervals.calibrate(train.table.assign(observed=train.y, predicted=out_of_fold))
+        lower, upper = intervals.around(predictor.fit(train).predict(test), limits)
+        coverage.append(np.mean((lower <= test.y) & (test.y <= upper)))
+        print(f"Draw {draw + 1}: {coverage[-1]:.1%} of {len(test.y)} people", flush=True)
+    print(f"Mean: {np.mean(coverage):.1%}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("results", type=Results)
+    parser.add_argument("--people", type=int, default=200)
+    parser.add_argument("--draws", type=int, default=5)
+    with threadpool_limits(1):
+        main(**vars(parser.parse_args()))
