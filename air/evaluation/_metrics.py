@@ -120,7 +120,7 @@ def score_bands(scores: NDArray, outcome_range: tuple[float, float] | None) -> p
         sizes = np.bincount(band, minlength=len(edges) + 1)
         if sizes.min() >= MIN_GROUP or not len(edges):
             break
-        edges = np.delete(edges, min(sizes.argmin(), len(edges) - 1))
+        edges = np.delete(edges, min(int(sizes.argmin()), len(edges) - 1))
     if not len(edges):
         return pd.Categorical.from_codes(band, ["all"])
     between = [

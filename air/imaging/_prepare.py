@@ -7,6 +7,7 @@ from pathlib import Path
 
 import nibabel as nib
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from air.imaging import _quality
 from air.imaging._files import ScanError, scan_checksum
@@ -54,9 +55,11 @@ def prepare_scan(path: str | Path, preprocessing: Preprocessing) -> Prepared:
         views = aligned_views(volume)
     else:
         _check_field_of_view(path, scan)
-        scan = scan.shrunk(WORKING_SPACING)
         place = _registered if preprocessing.space == "native" else _resampled
-        head, score, problem = place(scan, preprocessing)
+        # More threads round differently, and registration would then stop at another pose.
+        with threadpool_limits(1):
+            scan = scan.shrunk(WORKING_SPACING)
+            head, score, problem = place(scan, preprocessing)
         volume, affine, views = np.where(grid_mask(), head, 0), MNI_AFFINE, template_views(head)
     if preprocessing.normalize:
         volume = volume / np.float32(brightness(volume))

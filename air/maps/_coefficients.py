@@ -27,7 +27,7 @@ def coefficient_maps(predictor: Predictor, X: NDArray) -> dict[str, NDArray]:
 
 def _reach(predictor: Predictor, X: NDArray, name: str) -> NDArray[np.bool_]:
     """Where C or D meets any image. A spatial prior spreads them further, to no effect on a prediction."""
-    seen = predictor.samples(X).any(axis=0)
+    seen = np.asarray(predictor.samples(X).any(axis=0))
     if name == "C":
         return seen
     if predictor.estimator.attention == "softmax":  # under which an empty patch attends too

@@ -69,7 +69,8 @@ def attention_figure(model: str, estimator: Any, X: NDArray, share: NDArray, bac
     filters = np.array([[figure.add_subplot(cells[row, column]) for column in (2, 3, 4)] for row in range(2)])
     _draw_filters(filters, estimator.W_, np.broadcast_to(estimator.patch, estimator.D_.ndim))
 
-    left, right = halves[1].subgridspec(1, 2).subplots()
+    bottom = halves[1].subgridspec(1, 2)
+    left, right = figure.add_subplot(bottom[0]), figure.add_subplot(bottom[1])
     cut, limit = backdrop.middle, colour_limit(share)
     backdrop.draw(left, cut, share, limit)
     left.set_title(f"Attended patches, {backdrop.place(cut)}", fontsize=8)

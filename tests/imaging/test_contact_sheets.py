@@ -43,9 +43,9 @@ def test_the_worst_come_first_and_old_sheets_go(tmp_path, draw, monkeypatch):
     (tmp_path / "qc" / "sheet-007.png").touch()
     pictures = [person(brain(), 0, 20), rolled(brain(), (0, 9, 0)), *(person(brain(), s) for s in range(2))]
     files, axes = draw(pictures, "mni", include=["s1"], label="$\\oops{{_{}$")
-    assert files == sorted((tmp_path / "qc").iterdir())
+    assert sorted((tmp_path / "qc").iterdir()) == [files[0].with_suffix(".pdf"), *files]
     assert [file.name for file in files] == ["sheet-001.png", "sheet-002.png"]
-    assert Image.open(files[0]).width == 1440
+    assert [Image.open(file).width for file in files] == [2160, 1440]
     assert [caption.split("\n")[0] for caption in captions(axes)[:2]] == ["$\\oops{_1$", "$\\oops{_0$"]
     assert captions(axes)[0].endswith("failed but kept")
     assert "Synthetic data" in [text.get_text() for text in axes.figure.texts]

@@ -10,7 +10,7 @@ from nibabel.processing import resample_from_to
 
 from air.errors import InputError
 from air.imaging import Grid, Preprocessing, Slab, check_header, cut, grid_for, prepare_scan, template_anatomy
-from air.imaging._template import _template_file
+from air.imaging._template import template_file
 from tests.imaging import phantoms
 from tests.imaging.phantoms import MARKER_MM, STORAGE, brain, head, image, marked, millimetres, moved, save
 
@@ -174,7 +174,7 @@ def test_grids_match_only_in_the_same_place():
 
 
 def test_the_template_can_be_sampled_on_any_grid():
-    full = nib.load(_template_file("t1"))
+    full = nib.load(template_file("t1"))
     full = image(full.get_fdata(dtype=np.float32), full.affine)
     affine = nib.affines.from_matvec(np.diag([-4.5, 4.5, 4.5]), (70, -90, -50))
     expected = resample_from_to(full, ((30, 35, 28), affine), order=1).get_fdata()

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import ndimage
+from threadpoolctl import threadpool_limits
 
 from air.errors import InputError
 from air.imaging import Preprocessing, Slab, assemble, cut, prepare_scan
@@ -69,9 +70,11 @@ def test_a_known_pose_is_recovered(tmp_path, make, pitch, tolerance):
     assert found.score > 0.55
 
 
-def test_registration_repeats_bit_for_bit(tmp_path, upright):
+@pytest.mark.parametrize("threads", [1, 2])
+def test_registration_repeats_bit_for_bit(tmp_path, upright, threads):
     path = save(person(head(), 0), tmp_path / "b.nii")
-    np.testing.assert_array_equal(prepare_scan(path, NATIVE).volume, upright.volume)
+    with threadpool_limits(threads):
+        np.testing.assert_array_equal(prepare_scan(path, NATIVE).volume, upright.volume)
 
 
 def test_skull_and_neck_are_masked_away(upright):
