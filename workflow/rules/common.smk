@@ -53,8 +53,8 @@ def minutes(base, per_gigabyte=0):
     return lambda wildcards, attempt: attempt * math.ceil(base + per_gigabyte * plan.megabytes / 1000)
 
 
-def figures(*names):
-    return [f"{results.figure(name)}.{extension}" for name in names for extension in ("png", "pdf")]
+def figures(*names, of=results):
+    return [f"{of.figure(name)}.{extension}" for name in names for extension in ("png", "pdf")]
 
 
 def cohort_keys(*without):

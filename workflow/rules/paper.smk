@@ -7,10 +7,6 @@ SIMULATION = ["seed", "paper.n_train", "paper.n_test"]
 SIMULATION_MB = 1000 + (config["paper"]["n_train"] + config["paper"]["n_test"]) / 10
 
 
-def paper_figure(name):
-    return [f"{PAPER.figure(name)}.{extension}" for extension in ("png", "pdf")]
-
-
 rule paper_fit:
     """Tune, fit and test one method on one simulated data set. The studies share these jobs."""
     output:
@@ -57,7 +53,7 @@ rule paper_coefficients:
     input:
         lambda wildcards: PAPER.fits(coefficient_trials(config["paper"], int(wildcards.case))),
     output:
-        paper_figure("coefficients_case{case}"),
+        figures("coefficients_case{case}", of=PAPER),
     params:
         settings=settings(*SIMULATION, "paper.methods"),
     log:
@@ -77,7 +73,7 @@ rule paper_ablation:
         PAPER.fits(ablation_trials(config["paper"])),
     output:
         PAPER.ablation,
-        paper_figure("ablation"),
+        figures("ablation", of=PAPER),
     params:
         settings=settings("paper.cases", "paper.ablation_di", "paper.repetitions"),
     log:
@@ -95,7 +91,7 @@ rule paper_convergence:
     """Follow the published algorithm towards the truth, at several noise levels and sample sizes."""
     output:
         PAPER.convergence,
-        paper_figure("convergence"),
+        figures("convergence", of=PAPER),
     params:
         settings=settings(*SIMULATION, "paper.sweeps"),
     log:
@@ -114,4 +110,4 @@ rule paper:
         rules.paper_table.output,
         rules.paper_ablation.output,
         rules.paper_convergence.output,
-        [paper_figure(f"coefficients_case{case}") for case in config["paper"]["cases"]],
+        [figures(f"coefficients_case{case}", of=PAPER) for case in config["paper"]["cases"]],
