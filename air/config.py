@@ -44,7 +44,25 @@ def read_config(path: str | Path) -> Config:
         ) from None
     if not isinstance(given, dict):
         raise InputError(f"{path} must hold settings as `key: value` lines. `air init` writes an example.")
+    refuse_repeated_keys(path)
     return resolve(given)
+
+
+def refuse_repeated_keys(path: str | Path) -> None:
+    """Of a key that is given twice, YAML readers keep the last in silence, even if it is a whole section."""
+    with suppress(yaml.YAMLError):  # Snakemake also takes JSON, not all of which is YAML
+        root = yaml.compose(Path(path).read_bytes(), yaml.SafeLoader)
+        raise_problems([f"{path} sets {repeat}. Merge them into one." for repeat in _repeats(root)])
+
+
+def _repeats(node: yaml.Node | None, section: str = "") -> Iterator[str]:
+    lines: dict[str, int] = {}
+    for key, value in node.value if isinstance(node, yaml.MappingNode) else []:
+        name, line = f"{section}{key.value}", key.start_mark.line + 1
+        if name in lines:
+            yield f"`{name}` twice, on lines {lines[name]} and {line}"
+        lines[name] = line
+        yield from _repeats(value, f"{name}.")
 
 
 def resolve(given: Config) -> Config:

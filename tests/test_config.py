@@ -75,6 +75,19 @@ def test_text_from_the_command_line_is_typed_but_ids_stay_text():
     assert (config["cohort"]["exclude"], config["cohort"]["outcome"]) == (["007"], "5")
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("air:\n  patch: 6\nseed: 1\nair:\n  spatial: tv\n", "`air` twice, on lines 1 and 4"),
+        ("cohort:\n  outcome: age\n  outcome: MMSE\n", "`cohort.outcome` twice, on lines 2 and 3"),
+    ],
+)
+def test_a_key_given_twice_is_refused(tmp_path, text, message):
+    (tmp_path / "my.yaml").write_text(text)
+    with pytest.raises(InputError, match=re.escape(f"my.yaml sets {message}")):
+        read_config(tmp_path / "my.yaml")
+
+
 def test_the_featured_model_falls_back_to_the_first():
     assert resolve({})["featured"] == "air_centered"
     assert resolve({"models": ["homo", "air"]})["featured"] == "homo"

@@ -46,7 +46,7 @@ def browser_data(layers: dict[str, NDArray], backdrop: Backdrop) -> dict[str, ob
     scale = _overlay(np.linspace(-1, 1, 128)[None])
     return {
         "planes": planes,
-        "layers": [{"name": n, "limit": f"{limits[n]:.2g}"} for n in layers],
+        "layers": [{"name": n, "limit": f"{limits[n]:.2g}" if layers[n].any() else None} for n in layers],
         "scale": scale,
     }
 

@@ -76,7 +76,9 @@ def page(results: Results, settings: Settings) -> None:
         load.model_maps(results, run.featured, backdrop.grid),
         load.highlighted(results, backdrop.grid),
     )
-    layers = {"What survives the test": drawn["pattern"] * highlighted} if highlighted.any() else {}
+    # The browser opens on the first layer, which must not be noise even when nothing was found.
+    tested = "What survives the test" + ("" if highlighted.any() else " (nothing)")
+    layers = {tested: drawn["pattern"] * highlighted}
     layers |= {f"{label} (untested)": drawn[name] for name, label in MAP_NAMES.items() if name in drawn}
 
     @cache

@@ -8,13 +8,15 @@ import sys
 from snakemake.settings.types import DeploymentMethod
 
 from air import __version__
-from air.config import HOME, resolve, select
+from air.config import HOME, refuse_repeated_keys, resolve, select
 from air.errors import InputError
 from air.evaluation import coefficients_of, option_keys
 from air.preflight import preflight
 from air.results import Results
 
 try:
+    for path in workflow.configfiles:
+        refuse_repeated_keys(path)
     config = resolve(config)
     plan = preflight(config)
 except InputError as error:

@@ -12,6 +12,7 @@ function draw() {
   part("overlay").style.opacity = part("opacity").value;
   part("place").value = slice.place;
   [part("left").textContent, part("right").textContent] = plane.sides;
+  part("scale").parentElement.style.visibility = data.layers[layer].limit ? "visible" : "hidden";
   part("low").textContent = "−" + data.layers[layer].limit;
   part("high").textContent = "+" + data.layers[layer].limit;
 }
