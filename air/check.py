@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 
+from nibabel import aff2axcodes
+
 from air.cohort import CohortSpec, match_cohort, summarize
 from air.config import Config
 from air.errors import InputError
@@ -27,16 +29,23 @@ def check(config: Config) -> None:
 
 
 def _check_headers(paths: list[str], orientation: str | None, max_excluded: float) -> None:
-    refused = defaultdict(list)
+    refused, overruled = defaultdict(list), []
     for path in paths:
         try:
-            check_header(path, orientation)
+            stated = "".join(aff2axcodes(check_header(path, orientation).affine))
+            if orientation and stated != orientation.upper():
+                overruled.append(f"{path} states {stated}")
         except ScanError as error:
             refused[error.cause].append(str(error))
     count = sum(map(len, refused.values()))
     print(f"\nHeaders: {len(paths) - count} of {len(paths)} matched scans can be used.")
     for cause, reasons in refused.items():
         print(f"  {len(reasons)} left out: {cause}", *reasons[:_EXAMPLES], sep="\n    ")
+    if overruled:
+        print(
+            f"Note: `cohort.orientation` is {orientation}, but {len(overruled)} scans state another, which is used: "
+            f"{overruled[0]}. If a header is wrong, correct it."
+        )
     if count > max_excluded * len(paths):
         raise InputError(
             f"{count} of {len(paths)} scans cannot be used, more than `cohort.max_excluded` ({max_excluded:g}) "

@@ -63,8 +63,9 @@ def _find_scans(spec: CohortSpec, ledger: Ledger) -> list[Scan]:
 def _collection(spec: CohortSpec, root: Path, found: Sequence[Found], ledger: Ledger) -> Collection | None:
     if spec.collection:
         return read_collection(spec.collection, spec.date_order, ledger)
-    if any(entry.day is None for entry in found) and (path := find_collection(root)):
-        ledger.notes.append(f"Scans with no date in their path were dated from {path.name}.")
+    if path := find_collection(root):
+        if any(entry.day is None for entry in found):
+            ledger.notes.append(f"Scans with no date in their path were dated from {path.name}.")
         return read_collection(path, spec.date_order, ledger)
     return None
 

@@ -24,6 +24,7 @@ _NOT_T1 = re.compile(
     r"locali[sz]er|calibration|scout|survey|flair|field ?map|hippocamp|jacobian|segment"
     r"|\b(loc|cal|mask|t2\w*|pd|dti|dwi|asl|f[c]?mri|pet|fdg|pib|av45|av1451|coreg|harp)\b"
 )
+_DERIVED = re.compile(r"mask\b|\b(a|f|pve)?seg\b")
 _STAGES = (r"\bscaled\b(?! 2\b)", r"\bscaled\b", r"\bn3m?\b", r"\bb1\b", r"\bgradwarp\b", "")
 PREFERENCES = (
     "is not a repeat",
@@ -92,7 +93,9 @@ def _read_path(path: str, folders: Sequence[str], name: str, dicom: bool) -> Fou
 
 def to_scans(found: Sequence[Found], collection: Collection | None) -> list[Scan]:
     scans = [_to_scan(entry, collection) for entry in found]
-    mark_copies(scans)
+    # In an image's folder, a file that lacks ADNI's name may be something that the user made from it.
+    unnamed = {scan for scan, entry in zip(scans, found, strict=True) if not parse_ptid(entry.stem)}
+    mark_copies(scans, unnamed)
     return scans
 
 
@@ -132,6 +135,8 @@ def _problem(found: Found, listed: Listed, description: str) -> Why | None:
         return Why("not a T1", f"Its modality is {modality}.")
     if description and not _is_t1(description):
         return Why("not a T1", f"Its description, {description}, is not that of a T1-weighted head.")
+    if _DERIVED.search(_words(found.stem)):
+        return Why("not a T1", "Its name is that of a mask or a segmentation.")
     if found.dicom:
         return Why("DICOM", f"It is a folder of DICOM files. {CONVERT_DICOM}")
     if len(found.people) > 1 or len(found.images) > 1:
@@ -161,9 +166,10 @@ def _is_t1(description: str) -> bool:
 def _qualities(description: str) -> tuple[bool, bool, int, bool]:
     """Whether it is a repeat, lacks distortion correction, how far down its stage is, and if accelerated."""
     words = _words(description)
+    stage = next(at for at, pattern in enumerate(_STAGES) if re.search(pattern, words))
     return (
         bool(re.search(r"repe|\brpt\b|\bmpr r\b", words)),
         bool(re.search(r"\bnd\b", words)),
-        next(at for at, stage in enumerate(_STAGES) if re.search(stage, words)),
+        len(_STAGES) if re.search(r"\bmpr (cor|tra)\b", words) else stage,  # resliced by the scanner
         bool(re.search(r"\bacc|grappa|sense|asset", words)),
     )

@@ -19,6 +19,19 @@ PREFERENCES = ("has no contrast agent", "is not a repeat", "has the plainest nam
 _ACQUISITION = {"sub", "ses", "task", "acq", "ce", "rec", "run", "echo", "part", "chunk", "suffix"}
 _SAME_CONTENT = {"space", "cohort", "res", "desc"}  # unlike segm or label, which name a tissue
 _TEMPLATES = ("MNI152NLin2009cAsym", "MNI152NLin2009cSym", "MNI152NLin2009", "MNI152", "Ixi549", "MNI", "")
+_DAYS = {
+    "d": 1,
+    "day": 1,
+    "w": 7,
+    "wk": 7,
+    "week": 7,
+    "m": 30,
+    "mo": 30,
+    "month": 30,
+    "y": 365,
+    "yr": 365,
+    "year": 365,
+}
 
 Entities = dict[str, str]
 Version = tuple[tuple[str, str], ...]
@@ -154,14 +167,28 @@ def session_key(label: str) -> str:
     return f"M{int(label[1:]):03d}" if re.fullmatch(r"M\d{2,3}", label) else label
 
 
-def session_order(scans: Sequence[Scan]) -> dict[Scan, tuple[object, ...]]:
+def session_order(scans: Sequence[Scan], ledger: Ledger) -> dict[Scan, tuple[object, ...]]:
     """Sort keys that put each person's sessions in order: by date if all have one, or else by label."""
     undated = {scan.person for scan in scans if scan.day is None}
+    labels = sorted({scan.session for scan in scans if scan.person in undated} - {""}, key=_label_order)
+    if len({re.sub(r"\d+", "", label) for label in labels}) > 1:
+        ledger.notes.append(
+            f"Sessions without an acq_time were taken to be in this order: {some(labels, 12)}."
+        )
     return {scan: (0 if scan.person in undated else scan.day, _label_order(scan.session)) for scan in scans}
 
 
 @cache
 def _label_order(label: str) -> tuple[object, ...]:
-    opening = re.fullmatch(r"sc|screen.*|bl|base.*|pre.*|test|init.*|first", label.lower())
-    pieces = re.split(r"(\d+)", label.lower())
-    return not opening, [int(piece) if at % 2 else piece for at, piece in enumerate(pieces)]
+    label = label.lower()
+    opening = re.fullmatch(r"sc|screen.*|bl|base.*|pre.*|test|init.*|first", label)
+    closing = re.fullmatch(r"fu\d*|follow.*|post.*|retest|final|end", label)
+    pieces = re.split(r"(\d+)", label)
+    unit = _DAYS.get("".join(pieces[::2]).removesuffix("s"), 0) if len(pieces) == 3 else 0
+    days = unit and unit * int(pieces[1])
+    return (
+        not opening,
+        bool(closing),
+        days,
+        [int(piece) if at % 2 else piece for at, piece in enumerate(pieces)],
+    )

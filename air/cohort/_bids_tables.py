@@ -123,8 +123,11 @@ def link_rows(scans: Sequence[Scan], dataset: Dataset, scores: Table, ledger: Le
         sessions = map(session_key, table.cells(column)) if column else [""] * len(table.rows)
         keys = list(zip(map(subject_of, table.cells(id_column)), sessions, strict=True))
         rows = grouped(range(len(keys)), keys.__getitem__)
+        of_person = grouped(range(len(keys)), [person for person, _ in keys].__getitem__)
         for scan in scans:
             own = rows.get((scan.person, session_key(scan.session) if column else ""), [])
+            if not scan.session and len(of_person.get(scan.person, ())) == 1:  # such as fMRIPrep's output
+                own = of_person[scan.person]
             if len({tuple(table.rows[index]) for index in own}) == 1:
                 scan.rows[table] = own[0]
             elif own and table is not scores:
@@ -132,12 +135,13 @@ def link_rows(scans: Sequence[Scan], dataset: Dataset, scores: Table, ledger: Le
                 ledger.notes.append(f"Rows about {scan.person} differ, and none was used: {places}.")
 
 
-def date_from_sessions(scans: Sequence[Scan], sessions: Table | None, order: str) -> None:
-    if not sessions or not (column := sessions.find("acq_time")):
+def date_from_sessions(scans: Sequence[Scan], sessions: Table | None, name: str, order: str) -> None:
+    """Date the scans that are still undated from a column of the sessions files."""
+    if not sessions or not (column := sessions.find(name)):
         return
     days = read_days(sessions, column, order)
     for scan in scans:
-        if sessions in scan.rows:
+        if scan.day is None and sessions in scan.rows:
             scan.day = days[scan.rows[sessions]]
 
 

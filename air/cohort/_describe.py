@@ -48,7 +48,18 @@ class Describer:
         return {name: values for name, values in described.items() if any(map(_is_known, values))}
 
     def covariates(self) -> dict[str, list[Any]]:
-        return {f"covariate_{name}": self._covariate(name) for name in self.spec.covariates}
+        columns = {name: self._covariate(name) for name in self.spec.covariates}
+        for name, values in columns.items():
+            known = list(filter(_is_known, values))
+            if len(known) < len(values):
+                self.ledger.notes.append(
+                    f"The covariate {name} is missing for {len(values) - len(known)} of {len(values)} scans."
+                )
+            if len(set(known)) == 1 < len(values):
+                self.ledger.notes.append(
+                    f"The covariate {name} is always {known[0]}, so it explains nothing."
+                )
+        return {f"covariate_{name}": values for name, values in columns.items()}
 
     def outcome(self, column: str) -> list[float]:
         given = [match.score.value for match in self.matches]
@@ -175,9 +186,11 @@ def _is_known(value: object) -> bool:
 def _labels(table: Table, column: str) -> list[str]:
     """The cells as text. Those that differ only in letter case take the first one's spelling."""
     spelling: dict[str, str] = {}
+    cells = table.cells(column)
+    signs = ("-", "\N{EN DASH}") if "+" in cells else ()  # a dash then means negative, not missing
     return [
-        "" if is_missing_or_code(cell) else spelling.setdefault(cell.casefold(), cell)
-        for cell in table.cells(column)
+        "" if is_missing_or_code(cell) and cell not in signs else spelling.setdefault(cell.casefold(), cell)
+        for cell in cells
     ]
 
 

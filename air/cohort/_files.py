@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from air.cohort._ids import check_overlap, near_misses, note_near_misses, usable_scans
+from air.cohort._occasions import check_one_occasion
 from air.cohort._paths import CONVERT_DICOM, IMAGE_KINDS, images_among, is_dicom, stem
 from air.cohort._people import assign_people, person_in
 from air.cohort._records import Ledger, Match, Scan, Scores, Why, grouped
@@ -41,6 +42,7 @@ def match_files(spec: CohortSpec, ledger: Ledger) -> tuple[list[Match], Scores]:
     matches = []
     for scan, key in keys.items():
         if claims := [score for score in rows.get(key, ()) if not score.problem]:
+            check_one_occasion(scan, rows[key], table, "Give each scan one row, under an id of its own.")
             matches.append(Match(scan, claims))
         elif key in rows and (problem := rows[key][0].problem):
             ledger.drop(scan, "no score", problem.reason)
@@ -48,6 +50,11 @@ def match_files(spec: CohortSpec, ledger: Ledger) -> tuple[list[Match], Scores]:
             reason = f"No row of {table.name} has {id_column} {key}. {hints.get(key, '')}"
             ledger.drop(scan, "no score", reason.strip())
     assign_people(matches, table, spec, ledger)
+    if not (spec.person_pattern or spec.person_column):
+        ledger.notes.append(
+            "Each scan counts as a different person. If anyone has several, set cohort.person_pattern or "
+            "cohort.person_column, or they will be on both sides of a fold."
+        )
     ledger.drop_other_scores(
         scores,
         matches,

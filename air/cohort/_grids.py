@@ -102,8 +102,9 @@ def _find_header(rows: Iterable[list[str]], keys: set[str]) -> tuple[bool, int, 
     for index, row in enumerate(islice(rows, _HEADER_WITHIN)):
         filled = [cell for cell in row if cell.strip()]
         named = len(filled) > 1 and any(name_key(cell) in keys for cell in filled)
-        if (named, len(filled)) > best[:2]:
-            best = (named, len(filled), index)
+        width = len(filled) + bool(filled and not row[0].strip())  # pandas and R leave an index unnamed
+        if (named, width) > best[:2]:
+            best = (named, width, index)
     return best
 
 

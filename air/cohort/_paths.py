@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from air.cohort._records import Scan, Why, grouped
@@ -74,10 +74,12 @@ def walk(folder: str, followed: frozenset[str] = frozenset()) -> Iterator[tuple[
             yield from walk(entry.path, followed | {str(target)})
 
 
-def mark_copies(scans: Iterable[Scan]) -> None:
-    """Of several files with one id, the shortest path keeps it. The others are left out as <id>_copy2."""
+def mark_copies(scans: Iterable[Scan], doubtful: Container[Scan] = ()) -> None:
+    """Of several files with one id, the shortest path that is not `doubtful` keeps it. The others become _copy2."""
     for twins in grouped(scans, lambda scan: scan.id).values():
-        twins.sort(key=lambda scan: (scan.problem is not None, scan.rank, len(scan.path), scan.path))
+        twins.sort(
+            key=lambda scan: (bool(scan.problem), scan in doubtful, scan.rank, len(scan.path), scan.path)
+        )
         for number, scan in enumerate(twins[1:], start=2):
             scan.id += f"_copy{number}"
             scan.problem = scan.problem or Why("duplicate file", f"It has the same id as {twins[0].path}.")

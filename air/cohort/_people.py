@@ -13,17 +13,21 @@ from air.errors import InputError
 
 PTID = r"(?<!\d)\d{3}_S_\d{4,}"
 _KNOWN_PEOPLE = (r"OAS\d_?\d+", PTID, r"sub-[A-Za-z0-9+]+(?=[_/]|$)")
+_TIME_UNITS = r"(?:m|mo|month|w|wk|week|y|yr|year|d|day)s?"
 _VISIT_WORDS = (
-    r"(?:mri?|ses|sess|session|visit|v|tp|timepoint|time|t|scan|run|rep|wave|fu|m|month|y|year|d|day)[-_]?\d+"
-    r"|bl|baseline|follow[-_]?up\d*|fu|pre|post|test|retest|rescan|repeat"
+    rf"(?:mri?|ses|sess|session|visit|v|tp|timepoint|time|t|scan|run|rep|wave|fu|{_TIME_UNITS})[-_]?\d+"
+    rf"|\d+{_TIME_UNITS}|sc|screen(?:ing)?|bl|baseline|follow[-_]?up\d*|fu|pre|post|test|retest|rescan|repeat"
 )
 _VISIT_SUFFIXES = (
     rf"(?i)^(.+?)(?:[-_. ](?:{_VISIT_WORDS})(?:[-_. ].*)?)?$",
     r"^(.+?)(?:[-_. ](?:\d{4}-?\d\d-?\d\d|\d\d?|[A-Za-z]))?$",
     r"^(.*\d)[A-Za-z]?$",
+    r"(?i)^(.*?\d)(?:(?:v|visit|ses|session|tp)\d+)?$",
+    r"(?i)^(?:(?:bl|baseline|fu\d*|follow[-_]?up\d*|pre|post|(?:v|visit|tp)\d+)[-_. ])?(.+)$",
 )
-_PERSON_WORDS = ("person", "subject", "subj", "participant", "patient")
-_PERSON_COLUMNS = ("PTID", "RID", "OASISID", *_PERSON_WORDS, *(f"{word}_id" for word in _PERSON_WORDS))
+_PERSON_WORDS = ("person", "subject", "subj", "sub", "participant", "patient")
+_STUDY_IDS = ("PTID", "RID", "OASISID", "PATNO", "NACCID", "eid", "ID", "PID", "record_id", "src_subject_id")
+_PERSON_COLUMNS = (*_STUDY_IDS, *_PERSON_WORDS, *(f"{word}_id" for word in _PERSON_WORDS))
 
 Suspect = tuple[list[Scan], str, str]  # scans that may be one person, the evidence, and the setting to use
 
@@ -105,17 +109,25 @@ def _suspects(matches: Sequence[Match], table: Table) -> Iterator[Suspect]:
         in_paths = _sharing(pattern, scans, paths)
         for value, twins in in_paths.items() if len(in_paths) > 1 else ():
             yield twins, f"both paths hold {value}", "person_column to a column that names the person"
-    yield from _with_visit_suffix(scans, names)
+    for tail in dict.fromkeys(("", _shared_tail(names))):
+        yield from _with_visit_suffix(scans, names, re.escape(tail))
 
 
-def _with_visit_suffix(scans: Sequence[Scan], names: Sequence[str]) -> Iterator[Suspect]:
-    """Names such as P01_v1 and P01_v2.
+def _shared_tail(names: Sequence[str]) -> str:
+    """The longest ending, from a separator on, that all the names have."""
+    tails = re.findall(r"(?=([-_. ].*))", names[0]) if names else []
+    return next((tail for tail in tails if all(name.endswith(tail) for name in names)), "")
+
+
+def _with_visit_suffix(scans: Sequence[Scan], names: Sequence[str], tail: str) -> Iterator[Suspect]:
+    """Names such as P01_v1 and P01_v2, before the `tail` that all share, such as _T1.
 
     A stem is a site or a diagnosis, not a person, if few stems have many scans each (AD_01, AD_02, ...), if
     it also comes with long numbers (P_7, P_12, P_104), or if it is the one word that numbered names share.
     """
-    serial, whole = _sharing(r"^(.+)[-_. ]\d{3,7}$", scans, names), set(names)
-    for pattern in _VISIT_SUFFIXES:
+    serial = _sharing(rf"^(.+)[-_. ]\d{{3,7}}{tail}$", scans, names)
+    whole = set(_sharing(f"^(.*){tail}$", scans, names))
+    for pattern in (f"{pattern[:-1]}{tail}$" for pattern in _VISIT_SUFFIXES):
         groups = _sharing(pattern, scans, names)
         with_suffix = len(groups.keys() - whole)
         stems = [
@@ -130,7 +142,7 @@ def _with_visit_suffix(scans: Sequence[Scan], names: Sequence[str]) -> Iterator[
         shape = "^" + re.sub(r"\d+", r"\\d+", re.escape(stems[0]))  # such as ^P\d+, which is easier to read
         advice = shape if _sharing(shape, scans, names) == groups else pattern
         for stem in stems:
-            yield groups[stem], f"both names start with {stem}", f"person_pattern: '{advice}'"
+            yield groups[stem], f"both names hold {stem}", f"person_pattern: '{advice}'"
 
 
 def _sharing(pattern: str, scans: Sequence[Scan], texts: Sequence[str]) -> dict[str, list[Scan]]:

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from air.models._inputs import check_covariates, check_samples
 from air.models._patches import Patch, batches, from_patches, to_patches
+from air.models._regressor import Regressor
 from air.models._terms import restore_term, softmax_rows, standardise
 
 
@@ -22,7 +22,7 @@ class Attention(NamedTuple):
     B: NDArray
 
 
-class FittedAIR(RegressorMixin, BaseEstimator):
+class FittedAIR(Regressor):
     """The methods that `AIRRegressor` and `AIRRegressorCV` share. All of them compute in float64."""
 
     patch: Patch

@@ -64,7 +64,9 @@ def check_groups(groups: ArrayLike | None, n: int) -> NDArray | None:
     labels = np.asarray(groups)
     if labels.shape != (n,):
         raise ValueError(f"groups has shape {labels.shape}: pass one label a sample, as ({n},).")
-    if any(label is None or label != label for label in labels.tolist()):
+    if not all(
+        label is not None and (label == label) is True for label in labels.tolist()
+    ):  # NaN, pandas' NA
         raise ValueError("groups has missing labels: give every sample one.")
     return labels
 

@@ -102,9 +102,9 @@ def in_working_precision(X: NDArray, options: Options, tol: float) -> NDArray:
 
     Float32 is twice as fast, and blurs the objective by about 1e-6 of itself. So float64 input is cast
     down only for a large iterative fit, and float32 is cast up for a tighter tolerance, or for
-    intensities whose cubes would leave its range.
+    intensities whose sixth powers would leave its range.
     """
-    if tol < 1e-6 or not 1e-7 < max(X.max(), -X.min()) < 1e7:
+    if tol < 1e-6 or not 1e-4 < max(X.max(), -X.min()) < 1e4:
         return X.astype(np.float64, copy=False)
     if X.size > 10**6 and options.solver == "lbfgs" and options.terms != "homo":
         return X.astype(np.float32, copy=False)

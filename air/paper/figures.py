@@ -34,8 +34,10 @@ def coefficients(truth: Simulation, fits: Mapping[str, Mapping[str, Any]], stem:
     ]
 
     n_rows = 3 if rivals else 2
-    figure = _page(1.85 * n_rows)
-    axes = figure.subplots(n_rows, len(columns))
+    figure = _page(2.1 * n_rows)
+    figure.set_layout_engine("none")  # the automatic one makes no room for the bars under square panels
+    margins = {"left": 0.015, "right": 0.985, "top": 1 - 0.12 / n_rows, "bottom": 0.12 / n_rows}
+    axes = figure.subplots(n_rows, len(columns), gridspec_kw=margins | {"wspace": 0.08, "hspace": 0.3})
     for ax in axes.flat:
         ax.set_axis_off()
     for (name, true, fitted), above, below in zip(columns, axes[0], axes[1], strict=True):

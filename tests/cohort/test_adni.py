@@ -315,3 +315,23 @@ def test_a_folder_with_no_scans():
     touch("ADNI/download.zip")
     with refused("unzipped"):
         adni(ONE_SCORE)
+
+
+def test_files_made_from_a_scan_do_not_replace_it():
+    real = Path(adni_scan(P, "2007-03-05", 1))
+    touch(real.with_name("brain_mask.nii.gz"), real.parent / "mri" / "wT1.nii")
+    cohort = adni(ONE_SCORE)
+    assert list(cohort.scans["path"]) == [str(real)]
+    assert sorted(causes(cohort).values()) == ["duplicate file", "not a T1"]
+
+
+def test_the_acquisition_is_preferred_to_the_scanners_reslicing_of_it():
+    adni_scan(P, "2007-03-05", 1, "MPRAGE_MPR_Cor")
+    adni_scan(P, "2007-03-05", 2, "MPRAGE")
+    assert list(adni(ONE_SCORE).scans["id"]) == [f"{P}_I2"]
+
+
+def test_a_collection_in_the_tree_describes_the_scans():
+    adni_scan(P, "2007-03-05", 1)
+    write("ADNI/collection.csv", COLLECTION)
+    assert adni(ONE_SCORE).scans.loc[0, ["age", "sex"]].tolist() == [70, "male"]

@@ -244,7 +244,7 @@ def test_aibl_is_joined_by_date_through_person_pattern():
     settings = {"table": table, "id_column": "RID"}
     with refused("prefix", "cohort.person_pattern"):
         bids(**settings)
-    with refused("several dated scores", "session_id"):
+    with refused("several scores", "session_id"):
         bids(**settings, person_pattern=r"\d+")
     scans = "bids/sub-AIBL9001/ses-M018/sub-AIBL9001_ses-M018_scans.tsv"
     tsv(scans, "filename acq_time", "anat/sub-AIBL9001_ses-M018_T1w.nii.gz 2008-07-01T09:00:00")
@@ -291,3 +291,60 @@ def test_what_is_missing_is_named():
     dangling("bids/sub-01/sub-01_sessions.tsv")
     with refused("sub-01_sessions.tsv", "datalad get"):
         bids()
+
+
+def clinica_visits():
+    t1("sub-ADNI999S9001_ses-M000_T1w")
+    t1("sub-ADNI999S9001_ses-M024_T1w")
+
+
+@pytest.mark.parametrize("code", ["VISCODE", "VISCODE2"])
+def test_a_visit_code_finds_its_clinica_session(code):
+    clinica_visits()
+    later = f"PTID,{code},EXAMDATE,MMSE\n999_S_9001,m24,2009-03-01,21\n"
+    assert outcomes(bids(table=write("t.csv", later))) == {"sub-ADNI999S9001_ses-M024_T1w": 21}
+    both = write("t.csv", later + "999_S_9001,sc,2007-03-01,28\n")
+    assert column(bids(table=both, visits="all"), "session") == {
+        "sub-ADNI999S9001_ses-M000_T1w": "M000",
+        "sub-ADNI999S9001_ses-M024_T1w": "M024",
+    }
+    assert list(outcomes(bids(table=both, visits="all")).values()) == [28, 21]
+
+
+def test_clinicas_examination_date_dates_a_scan():
+    clinica_visits()
+    sessions = "bids/sub-ADNI999S9001/sub-ADNI999S9001_sessions.tsv"
+    tsv(sessions, "session_id examination_date", "ses-M000 2007-03-01", "ses-M024 2009-03-01")
+    cohort = bids(table=write("t.csv", "PTID,EXAMDATE,MMSE\n999_S_9001,2009-03-04,21\n"))
+    assert column(cohort, "gap_days") == {"sub-ADNI999S9001_ses-M024_T1w": 3}
+
+
+@pytest.mark.parametrize(("name", "cell"), [("visit", "2"), ("mmse_date", "2020-01-01")])
+def test_a_visit_or_date_that_cannot_be_matched_is_never_passed_over_in_silence(name, cell):
+    t1("sub-01_ses-01_T1w")
+    rows = f"participant_id,{name},MMSE\nsub-01,{cell},12\n"
+    assert noted(bids(table=write("t.csv", rows)), f"{name} in t.csv could not be matched")
+    with refused("different visits", "row 2", "row 3"):
+        bids(table=write("t.csv", rows + "sub-01,2010-01-01,n/a\n"))
+    t1("sub-01_ses-02_T1w")
+    with refused("sub-01 has several sessions", name, "session_id"):
+        bids(table=write("t.csv", rows))
+
+
+@pytest.mark.parametrize(
+    ("first", "later"), [("T0", "FU1"), ("V01", "followup"), ("6mo", "1yr"), ("wk2", "m6")]
+)
+def test_undated_sessions_are_ordered_by_meaning_and_the_order_is_told(first, later):
+    t1(f"sub-01_ses-{first}_T1w")
+    t1(f"sub-01_ses-{later}_T1w")
+    participants()
+    cohort = bids()
+    assert list(cohort.scans["session"]) == [first]
+    assert noted(cohort, f"in this order: {first}, {later}.")
+
+
+def test_a_scan_of_no_session_is_described_by_its_subjects_only_session():
+    t1("sub-01_T1w")
+    participants()
+    tsv("bids/sub-01/sub-01_sessions.tsv", "session_id age", "ses-1 71")
+    assert column(bids(), "age") == {"sub-01_T1w": 71}

@@ -115,3 +115,10 @@ def test_new_scans_need_no_scores():
 def test_a_doubtful_table_of_new_scans_is_refused(table, message):
     with refused(message):
         read_table_by_id(write("new.csv", table), ["a"])
+
+
+def test_a_minus_beside_a_plus_is_a_category_and_gaps_are_counted():
+    cohort = files("ID,MMSE,amyloid,arm\na,20,+,x\nb,29,-,x\nc,25,,x\n", "abc", covariates=["amyloid", "arm"])
+    assert list(cohort.scans["covariate_amyloid"]) == ["+", "-", ""]
+    assert noted(cohort, "amyloid is missing for 1 of 3 scans")
+    assert noted(cohort, "arm is always x")

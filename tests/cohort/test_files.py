@@ -187,6 +187,12 @@ def test_person_column_as_in_oasis_2():
         ["P01_1", "P01_2", "P02_1"],
         ["P01_2019-03-04", "P01_2020-03-04", "P02_2019-05-06"],
         ["P01a", "P01b", "P02a"],
+        ["P01_6m", "P01_12m", "P02_6m"],
+        ["P01_sc", "P01_week12", "P02_sc"],
+        ["P01V1", "P01V2", "P02V1"],
+        ["bl_P01", "fu_P01", "bl_P02"],
+        ["P01_20180101_T1", "P01_20190101_T1", "P02_20180101_T1"],
+        ["miriad_201_1_MR_1", "miriad_201_2_MR_1", "miriad_202_1_MR_1"],
     ],
     ids=lambda ids: ids[1],
 )
@@ -194,7 +200,7 @@ def test_repeats_without_a_person_stop_the_run_and_the_advice_works(ids):
     with refused(ids[0], ids[1], "look like one") as error:
         files(scored(*ids), ids)
     advice = str(error.value).split("person_pattern: '")[1].split("'")[0]
-    first, second, third = files(scored(*ids), person_pattern=advice).scans["person"]
+    first, second, third = map(column(files(scored(*ids), person_pattern=advice), "person").get, ids)
     assert first == second != third
     overruled = files(scored(*ids), person_pattern=".+")
     assert overruled.scans["person"].is_unique
@@ -216,6 +222,7 @@ def test_repeats_that_only_the_folders_reveal():
         [f"{group}_{number:02d}" for group in ("AD", "CN") for number in range(5)],
         ["002_S_0295", "002_S_0413", "003_S_0907", "005_S_0221"],
         ["OAS1_0001_MR1", "OAS1_0002_MR1"],
+        ["sub_1_T1", "sub_2_T1", "sub_13_T1"],
     ],
     ids=lambda ids: ids[0],
 )
@@ -257,3 +264,22 @@ def test_real_cohorts(real_data):
         outcome="age",
     )
     assert [match_cohort(spec).scans["person"].nunique() for spec in (oasis, ixi)] == [235, 60]
+
+
+@pytest.mark.parametrize("name", ["visit", "Session ID", "test_date"])
+def test_a_blank_score_is_not_filled_from_another_visit(name):
+    with refused(f"row 3, column {name} is '3'", "row 2 has '1'", "an id of its own"):
+        files(f"ID,{name},MMSE\na,1,\na,3,12\n", "a")
+    assert outcomes(files(f"ID,{name},MMSE\na,3,\na,3,12\n", "a")) == {"a": 12}
+
+
+def test_taking_each_scan_for_a_person_is_said():
+    ids = [f"{group}_{number}_T1" for group in ("AD", "CN") for number in ("01", "02", "03")]
+    assert noted(files(scored(*ids), ids), "Each scan counts as a different person")
+    with refused("both have PATNO 7"):
+        files("ID,PATNO,MMSE\nAD_01_T1,7,20\nCN_02_T1,7,21\n")
+
+
+def test_an_unnamed_index_column_does_not_hide_the_header():
+    table = ",Patient,MMSE,group\n0,a,18,patient\n1,b,29,control\n"
+    assert outcomes(files(table, "ab", id_column="Patient")) == {"a": 18, "b": 29}

@@ -4,7 +4,9 @@ import pickle
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
@@ -27,8 +29,8 @@ class RowsAsImages:
     def fit(self, X, y):
         return super().fit(np.asarray(X)[:, None], y)
 
-    def predict(self, X):
-        return super().predict(np.asarray(X)[:, None])
+    def predict(self, X, covariates=None):
+        return super().predict(np.asarray(X)[:, None], covariates)
 
     def __sklearn_tags__(self):
         tags = super().__sklearn_tags__()
@@ -216,6 +218,7 @@ def test_bad_options_are_refused(options, message):
     [
         (3, np.arange(59), "one label a sample"),
         (3, np.where(Y > 28, np.nan, 1), "missing labels"),
+        (3, pd.array(["a", None] * 30, dtype="string"), "missing labels"),
         (3, np.arange(60) % 2, "2 groups into 3 folds"),
         (2.5, None, "number of folds"),
     ],
@@ -231,3 +234,20 @@ def test_methods_need_a_fit_and_its_shape(method):
         getattr(AIRRegressor(2), method)(X)
     with pytest.raises(ValueError, match=r"fitted on samples of shape \(4, 6\)"):
         getattr(AIRRegressor(2, terms="homo").fit(X, Y), method)(X.mT)
+
+
+def test_a_grid_search_can_route_covariates():
+    with config_context(enable_metadata_routing=True):
+        model = (
+            AIRRegressor(2, terms="homo").set_fit_request(covariates=True).set_score_request(covariates=True)
+        )
+        y = X[:, 0, 0] + AGE[:, 0]
+        search = GridSearchCV(model, {"lambda1": [100, 1e-4]}, cv=3).fit(X, y, covariates=AGE)
+    assert (search.best_params_, search.best_score_) == ({"lambda1": 1e-4}, pytest.approx(1, abs=1e-4))
+
+
+def test_bright_float32_images_do_not_overflow():
+    images = (3e5 * (1 + 0.1 * np.random.default_rng(0).standard_normal((60, 48, 48)))).astype(np.float32)
+    model = AIRRegressor(lambda1=1e12, lambda2=1e36)
+    exact = model.fit(images.astype(float), Y).objective_
+    assert model.fit(images, Y).objective_ == pytest.approx(exact, rel=1e-4)

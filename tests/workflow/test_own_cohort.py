@@ -97,11 +97,11 @@ def test_predict_needs_the_covariates_and_flags_a_new_site(project, tmp_path, ca
 
 
 def test_check_counts_from_headers_alone(project, monkeypatch, capsys):
-    project.command()
+    project.command(cohort=project.config["cohort"] | {"orientation": "LAS"})
     monkeypatch.chdir(project.folder)
     assert main(["check", "my.yaml"]) == 0
     said = capsys.readouterr().out
-    assert all(text in said for text in ("=1+1", "ID001x", "of 29 matched scans"))
+    assert all(text in said for text in ("=1+1", "ID001x", "of 29 matched scans", "ID002x.nii.gz states PIL"))
 
 
 def test_a_replaced_scan_is_noticed(project):

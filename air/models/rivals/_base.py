@@ -6,15 +6,15 @@ from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from air.models._inputs import check_covariates, check_samples, check_training_data
+from air.models._regressor import Regressor
 
 Array = NDArray[np.floating]
 
 
-class Rival(RegressorMixin, BaseEstimator):
+class Rival(Regressor):
     """A model ``intercept_ + covariates @ covariate_coef_ + f(X)``, of which a subclass supplies f."""
 
     takes_volumes: ClassVar[bool]

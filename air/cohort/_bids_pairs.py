@@ -1,0 +1,177 @@
+"""Which score belongs to which session of a BIDS dataset."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+
+from air.cohort._bids_scans import PREFERENCES, session_key, session_order
+from air.cohort._bids_tables import (
+    DATE_COLUMNS,
+    SESSION_COLUMNS,
+    Dataset,
+    date_from_scans_files,
+    date_from_sessions,
+)
+from air.cohort._dates import read_days
+from air.cohort._ids import check_overlap
+from air.cohort._numbers import is_missing, read_numbers
+from air.cohort._occasions import check_one_occasion, date_columns, visit_columns
+from air.cohort._records import Ledger, Match, Scan, Scores, grouped
+from air.cohort._scores import is_baseline
+from air.cohort._spec import CohortSpec
+from air.cohort._table import Table
+from air.cohort._visits import choose, one_scan_per_score, pair_by_day
+from air.cohort._words import count, some
+from air.errors import InputError
+
+_NAME_SESSIONS = (
+    "Give the table a session_id column with the labels of the ses-* folders, or a column named date and "
+    "the scans an acq_time in their sessions.tsv or scans.tsv."
+)
+
+
+def pair(
+    scans: Sequence[Scan],
+    found: Sequence[Scan],
+    scores: Scores,
+    dataset: Dataset,
+    spec: CohortSpec,
+    ledger: Ledger,
+) -> list[Match]:
+    """One scan for each session that has a score, joined by the most exact thing that the table states."""
+    if column := _session_column(scores.table, scans):
+        return _by_session(scans, scores, map(session_key, scores.table.cells(column)), ledger)
+    if _count_days(scans, scores) or _set_dates(scans, scores, dataset, spec, ledger):
+        matches = pair_by_day(scans, scores.rows, scores.outcome, spec.max_gap_days, ledger)
+        return one_scan_per_score(matches, PREFERENCES, ledger)
+    if is_baseline(scores.outcome):
+        scans = _baseline_only(scans, found, scores.outcome, ledger)
+    elif months := _months(scores.table, scans):
+        return _by_session(scans, scores, months, ledger)
+    else:
+        _check_timeless(scans, found, scores, ledger)
+    matches = _by_label(scans, scores, ledger, by_session=False)
+    if several := sum(len(group) > 1 for group in grouped(matches, lambda match: match.score).values()):
+        given = "the first session" if spec.visits == "first" else "every session"
+        ledger.notes.append(
+            f"{scores.table.name} does not say which session a score is from. For the "
+            f"{count(several, 'person', 'people')} with several sessions, it was given to {given}."
+        )
+    return matches
+
+
+def _by_session(scans: Sequence[Scan], scores: Scores, labels: Iterable[str], ledger: Ledger) -> list[Match]:
+    for score, label in zip(scores.rows, labels, strict=True):
+        score.session = "" if is_missing(label) else label
+    matches = _by_label(scans, scores, ledger, by_session=True)
+    if loose := [match.scan.id for match in matches if match.score.session and not match.scan.session]:
+        ledger.notes.append(f"Scans of no session were given their subject's only score: {some(loose)}.")
+    return matches
+
+
+def _months(table: Table, scans: Sequence[Scan]) -> list[str]:
+    """ADNI's and AIBL's visit codes as Clinica's session labels, if they are those."""
+    if not (column := table.find("VISCODE2", "VISCODE")):
+        return []
+    codes = ("m00" if code.lower() in ("sc", "scmri", "bl") else code for code in table.cells(column))
+    labels = [session_key(code.upper()) for code in codes]
+    return labels if {session_key(scan.session) for scan in scans} - {""} & set(labels) else []
+
+
+def _check_timeless(scans: Sequence[Scan], found: Sequence[Scan], scores: Scores, ledger: Ledger) -> None:
+    """Before a join by subject alone: stop if the table tells visits apart, and anyone has several."""
+    table = scores.table
+    if not (columns := [*visit_columns(table), *date_columns(table)]):
+        return
+    rows = grouped((score for score in scores.rows if not score.problem), lambda score: score.person)
+    sessions = grouped(found, lambda scan: scan.person)
+    for person in sorted({scan.person for scan in scans}.intersection(rows)):
+        values, labels = {score.value for score in rows[person]}, {scan.session for scan in sessions[person]}
+        if len(values) > 1 or len(labels) > 1:
+            raise InputError(
+                f"{person} has several {'scores' if len(values) > 1 else 'sessions'}, and the column "
+                f"{columns[0]} of {table.name} could not be matched with the scans. {_NAME_SESSIONS}"
+            )
+    ledger.notes.append(
+        f"Scores were joined by subject alone: {some(columns)} in {table.name} could not be matched with the "
+        f"scans, so the time between scan and score was not checked. {_NAME_SESSIONS}"
+    )
+
+
+def _session_column(table: Table, scans: Sequence[Scan]) -> str | None:
+    sessions = {session_key(scan.session) for scan in scans} - {""}
+    if column := table.find(*SESSION_COLUMNS):
+        if sessions and all(scan.session for scan in scans):
+            labels = set(map(session_key, table.cells(column)))
+            check_overlap(
+                sessions,
+                labels,
+                f"{table.name}, column {column}",
+                "Use the labels of the ses-* folders.",
+                "session",
+            )
+        return column
+    column = table.find("visit", "visit_id")
+    return column if column and sessions.intersection(map(session_key, table.cells(column))) else None
+
+
+def _count_days(scans: Sequence[Scan], scores: Scores) -> bool:
+    """OASIS-3 has no dates: sessions (ses-d0210) and scores (days_to_visit) count days from entry."""
+    column = scores.table.find("days_to_visit")
+    labels = [re.fullmatch(r"d(\d+)", scan.session) for scan in scans]
+    if not column or not any(labels):
+        return False
+    for scan, label in zip(scans, labels, strict=True):
+        scan.day = int(label[1]) if label else None
+    for score, days in zip(scores.rows, read_numbers(scores.table, column), strict=True):
+        score.day = None if days is None or math.isnan(days) else round(days)
+    return True
+
+
+def _set_dates(
+    scans: Sequence[Scan], scores: Scores, dataset: Dataset, spec: CohortSpec, ledger: Ledger
+) -> bool:
+    """Date the scores, if both they and the scans have dates."""
+    if not (column := scores.table.find(*DATE_COLUMNS)):
+        return False
+    date_from_scans_files(scans, dataset.root, spec.date_order, ledger)
+    if all(scan.day is None for scan in scans):  # Clinica dates only the visit
+        date_from_sessions(scans, dataset.sessions, "examination_date", spec.date_order)
+    if all(scan.day is None for scan in scans):
+        return False
+    for score, day in zip(scores.rows, read_days(scores.table, column, spec.date_order), strict=True):
+        score.day = day
+    return True
+
+
+def _baseline_only(scans: Sequence[Scan], found: Sequence[Scan], outcome: str, ledger: Ledger) -> list[Scan]:
+    """The scans of each person's first session, even if the user excluded all of those."""
+    order = session_order(found, ledger)
+    people = grouped(found, lambda scan: scan.person)
+    first = {person: min(own, key=order.__getitem__).session for person, own in people.items()}
+    for scan in scans:
+        if scan.session != first[scan.person]:
+            ledger.drop(scan, "no score", f"{outcome} is from the first session, ses-{first[scan.person]}.")
+    return [scan for scan in scans if scan.session == first[scan.person]]
+
+
+def _by_label(scans: Sequence[Scan], scores: Scores, ledger: Ledger, by_session: bool) -> list[Match]:
+    """Join by subject and session. A scan of no session (fMRIPrep's average) fits any of its subject's."""
+    rows = grouped(scores.rows, lambda score: score.person)
+    matches = []
+    for (person, session), visit in grouped(
+        scans, lambda scan: (scan.person, session_key(scan.session))
+    ).items():
+        exact = by_session and session
+        own = [score for score in rows.get(person, ()) if not exact or score.session == session]
+        if claims := [score for score in own if not score.problem]:
+            if not (by_session or is_baseline(scores.outcome)):
+                check_one_occasion(visit[0], own, scores.table, _NAME_SESSIONS)
+            matches.append(choose([Match(scan, claims) for scan in visit], PREFERENCES, ledger))
+            continue
+        absent = f"There is no row for {person}{f', ses-{session}' if exact else ''} in {scores.table.name}."
+        for scan in visit:
+            ledger.drop(scan, "no score", next((s.problem.reason for s in own if s.problem), absent))
+    return matches
