@@ -74,7 +74,7 @@ class Bilinear:
             in_D = np.zeros((*weights.shape[:-1], *self.shape))
             if weights.ndim == 1:
                 spread = np.repeat(weights, d)
-                in_D[self.used] = keys.T @ (WG.reshape(d, -1) * spread).reshape(d * n, d)
+                in_D[self.used] = ((WG.reshape(d, -1) * spread).reshape(d * n, d).T @ keys).T
                 in_W = (KD.reshape(d, -1) * spread) @ self.G.reshape(d, -1).T
             else:
                 in_D[:, self.used] = sum(

@@ -17,15 +17,16 @@ from air.models._options import Options, Penalties
 from air.models._patches import to_patches
 from air.models._problem import Problem, Solution, linear_term
 from air.models._solve import solve
-from air.models._terms import Term, restore_term
+from air.models._terms import Bilinear, Term, restore_term
 
 # Held-out error settles long before the objective does, so candidates are fitted loosely.
 _TOL = 5e-3
 _TV_TOL = 2e-3
 _MAX_ITER = 30
-# Changes in the held-out squared error, as shares of it: worth another step, and beyond doubt.
+# Changes in the held-out squared error, as shares of it: worth another step, beyond doubt, and past recovery.
 _SLIGHT = 0.005
 _CLEAR = 0.04
+_HOPELESS = 0.2
 
 
 class Point(NamedTuple):
@@ -166,4 +167,23 @@ class _Search:
             best, previous = point if error < lowest else best, point
             if error >= lowest * (1 + _CLEAR if point.lambda2 > -3 else 1 - 2 * _SLIGHT):
                 break
+        far = self._cross_plateau(previous, self.error(best))
+        if self.error(far) < (1 - 2 * _SLIGHT) * min(self.error(best), self.error(homo)):
+            return far
         return self.descend(best, _LAMBDA2) if best.lambda2 == -1 else best
+
+    def _cross_plateau(self, point: Point, lowest: float) -> Point:
+        """Walk on to the penalties at which an uncentred term first sees more than brightness.
+
+        In anatomy one direction dominates every G_i, and through it the term only repeats the linear one.
+        The features along the others are smaller by the ratio of the eigenvalues, and lambda2 by its square.
+        """
+        term = self._first.term
+        if not isinstance(term, Bilinear) or self._first.options.center or term.shape[1] < 2:
+            return point
+        first, second = np.linalg.svd(term.G.mean(axis=1, dtype=np.float64), compute_uv=False)[:2]
+        edge = 2 * np.log10(max(second / (first or 1), 1e-3)) - 2
+        while point.lambda2 > edge and self.error(point) < (1 + _HOPELESS) * lowest:
+            point, previous = point.moved(_LAMBDA2, -1), point
+            self.error(point, previous)
+        return self.descend(point, _LAMBDA2, 2 * _SLIGHT) if self.error(point) < lowest else point
