@@ -48,13 +48,10 @@ def resampled(slabs, outcome, n_people):
     return X, y, person
 
 
-def seconds(model, *data, repeats=1):
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        model.fit(*data)
-        times.append(time.process_time() - start)
-    return np.median(times)
+def seconds(model, *data):
+    start = time.process_time()
+    model.fit(*data)
+    return time.process_time() - start
 
 
 def objective(model, X, y):
@@ -65,8 +62,11 @@ def objective(model, X, y):
 
 def against_ridge(name, X, y, lambda1, lambda2):
     model = AIRRegressor(lambda1=lambda1, lambda2=lambda2)
-    ridge = seconds(Ridge(lambda1 * len(y)), X.reshape(len(X), -1), y, repeats=3)
-    fit = seconds(model, X, y, repeats=3)
+    # In turns, so that a change in the machine's load meets both alike.
+    turns = [
+        (seconds(Ridge(lambda1 * len(y)), X.reshape(len(X), -1), y), seconds(model, X, y)) for _ in range(7)
+    ]
+    ridge, fit = np.median(turns, axis=0)
     tight = clone(model).set_params(tol=1e-8).fit(X.astype(np.float64), y)
     gap = objective(model, X, y) / objective(tight, X, y) - 1
     print(

@@ -30,6 +30,12 @@ def test_centred_air_gains_from_an_interaction_and_loses_nothing_without(interac
     assert rmse(air, *test) < at_most * rmse(homo, *test)
 
 
+def test_uncentred_air_finds_an_interaction_that_brightness_hides():
+    train, test = ((X + 10, y, person) for X, y, person in (cohort(100), cohort(seed=1)))
+    air, homo = AIRRegressorCV(2).fit(*train), AIRRegressorCV(2, terms="homo").fit(*train)
+    assert rmse(air, *test) < 0.5 * rmse(homo, *test)
+
+
 @pytest.mark.parametrize("options", [{}, {"center": True}, {"terms": "homo"}, {"terms": "hetero"}], ids=str)
 def test_groups_keep_tuning_from_memorising_people(options):
     rng = np.random.default_rng(0)
