@@ -3,6 +3,7 @@
 import hashlib
 import importlib.util
 import math
+import os
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -98,6 +99,8 @@ def _check_environment(config: Config) -> None:
     nearest = next(folder for folder in (output, *output.parents) if folder.exists())
     if not nearest.is_dir():
         problems.append(f"`output` lies at or under {nearest}, which is a file. Name a folder.")
+    elif not os.access(nearest, os.W_OK):
+        problems.append(f"{nearest} is not writable. Change its permissions, or set another `output`.")
     raise_problems(problems)
     if config["atlas"]["image"]:
         from air.maps import check_atlas

@@ -54,6 +54,7 @@ permutations: 0
 featured: null            # the model that the report shows; null is air_centered, or else the first of models
 explain: []               # ids of the scans to explain; empty picks a low, a middling and a high score
 show_ids: false           # true lets the report and figures show ids and paths
+units: null               # of the outcome, such as years, for the report
 credit: null              # the source of the data, printed on the report and on every figure
 atlas:                    # names the regions; null is Harvard-Oxford
   image: null

@@ -55,6 +55,12 @@ def test_what_would_fail_later_is_refused_before_any_job(given, message):
         preflight(resolve(given))
 
 
+def test_an_unwritable_output_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr("os.access", lambda path, mode: path != tmp_path)  # root may write anywhere
+    with pytest.raises(InputError, match=re.escape(f"{tmp_path} is not writable")):
+        preflight(resolve({"output": str(tmp_path / "results")}))
+
+
 def test_vit_without_torch_says_how_to_install_it(monkeypatch):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
     with pytest.raises(InputError, match=re.escape('pip install ".[vit]"')):

@@ -39,9 +39,7 @@ def _accuracy(run: Run) -> str:
 
 def _covariates(run: Run) -> str:
     if not run.covariates:
-        return (
-            "No covariates were given, so this does not show that MRI adds anything to age, sex or education."
-        )
+        return "No covariates were given, so this does not show what MRI adds to things known without a scan."
     gain = run.difference(run.featured, "covariates")
     alone = f"{listed(run.covariates)} alone gave {run.outcome.number(run.errors('covariates')['rmse'])}"
     if run.difference("covariates", "mean").value >= 0:

@@ -32,6 +32,7 @@ class Outcome:
     name: str
     limits: tuple[float, float] | None
     spread: float
+    given_units: str | None = None
 
     @property
     def is_mmse(self) -> bool:
@@ -43,7 +44,7 @@ class Outcome:
 
     @property
     def units(self) -> str:
-        return "MMSE points" if self.is_mmse else f"units of {self.name}"
+        return self.given_units or ("MMSE points" if self.is_mmse else f"units of {self.name}")
 
     def number(self, value: float, signed: bool = False) -> str:
         decimals = max(0, 2 - math.floor(math.log10(self.spread)))

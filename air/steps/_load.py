@@ -29,8 +29,8 @@ def outcome(results: Results) -> tuple[str, tuple[float, float] | None]:
     return stored["name"], stored["range"] and tuple(stored["range"])
 
 
-def described_outcome(results: Results) -> Outcome:
-    return Outcome(*outcome(results), spread=float(folds(results)["outcome"].std()))
+def described_outcome(results: Results, settings: Settings) -> Outcome:
+    return Outcome(*outcome(results), float(folds(results)["outcome"].std()), settings["units"])
 
 
 def cohort(results: Results) -> pd.DataFrame:

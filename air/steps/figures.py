@@ -35,7 +35,7 @@ def qc_sheets(results: Results, settings: Settings) -> None:
 
 def overview(results: Results, settings: Settings) -> None:
     outcome, backdrop, featured = (
-        load.described_outcome(results),
+        load.described_outcome(results, settings),
         load.backdrop(results, settings),
         settings["featured"],
     )

@@ -56,7 +56,7 @@ def page(results: Results, settings: Settings) -> None:
     regions = load.numbers(results.regions, ("region", "highlighted"))
     run = Run(
         config=config,
-        outcome=load.described_outcome(results),
+        outcome=load.described_outcome(results, config),
         cohort=load.cohort(results),
         excluded=read_tsv(results.excluded),
         qc=load.qc(results),

@@ -23,6 +23,7 @@ def project(make_project):
         validation="sites",
         harmonize=True,
         permutations=1,
+        units="<b>marks",
         explain=["ID004x"],
     )
     damaged = project.folder / "scans" / "ID000x.nii.gz"
@@ -72,6 +73,7 @@ def test_sites_are_held_out_and_the_permutation_has_no_skill(project):
 def test_users_text_stays_text_and_ids_stay_off_the_page(project):
     page = (project.output / "report.html").read_text()
     assert ("&lt;script&gt;$\\bad$" in page, "&lt;i&gt;south" in page) == (True, True)
+    assert "Errors are in &lt;b&gt;marks" in page
     for text in (OUTCOME, "<i>south", "ID004x", "scores.csv", "scans/"):
         assert text not in page
 

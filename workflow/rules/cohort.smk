@@ -17,6 +17,7 @@ rule match:
         settings=settings(*cohort_keys("covariates", "site_column"), stamp=plan.match_stamp),
     log:
         results.log("match"),
+    threads: 1
     resources:
         mem_mb=memory(1000),
         runtime=minutes(10),
@@ -40,6 +41,7 @@ rule cohort:
         settings=settings(*cohort_keys(), stamp=plan.table_stamp),
     log:
         results.log("cohort"),
+    threads: 1
     resources:
         mem_mb=memory(1000),
         runtime=minutes(10),

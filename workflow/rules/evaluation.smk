@@ -15,6 +15,7 @@ rule folds:
         settings=settings(*SPLIT, sites=plan.sites),
     log:
         results.log("folds"),
+    threads: 1
     resources:
         mem_mb=memory(1000),
         runtime=minutes(5),
@@ -34,6 +35,7 @@ rule fit:
         settings=recipe_settings,
     log:
         results.log("fit/{model}-{fold}"),
+    threads: 1
     resources:
         mem_mb=memory(1500, copies=9),
         runtime=minutes(20, per_gigabyte=120),
@@ -60,6 +62,7 @@ rule metrics:
         settings=settings("models", "seed"),
     log:
         results.log("metrics"),
+    threads: 1
     resources:
         mem_mb=memory(1000, copies=1),
         runtime=minutes(10),
@@ -79,6 +82,7 @@ rule permutation:
         settings=settings("featured", "validation", *recipe_keys(config["featured"])),
     log:
         results.log("permutation/{number}"),
+    threads: 1
     resources:
         mem_mb=memory(1500, copies=10),
         runtime=minutes(20 * plan.folds, per_gigabyte=120 * plan.folds),
@@ -98,6 +102,7 @@ rule permutations:
         settings=settings("permutations"),
     log:
         results.log("permutations"),
+    threads: 1
     resources:
         mem_mb=memory(500),
         runtime=minutes(5),
@@ -120,6 +125,7 @@ rule save_model:
         settings=settings(*PREPROCESSING, *SLAB, *LOOK, site_column=config["cohort"]["site_column"] if USES_COLUMNS else None),
     log:
         results.log("save_model/{model}"),
+    threads: 1
     resources:
         mem_mb=memory(1000, copies=2),
         runtime=minutes(10),

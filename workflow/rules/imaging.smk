@@ -11,6 +11,7 @@ rule prepare:
         settings=settings(*PREPROCESSING),
     log:
         results.log("prepare/{batch}-of-{batches}"),
+    threads: 1
     resources:
         mem_mb=memory(1500),
         runtime=minutes(5 + 0.25 * plan.scans / plan.batches),
@@ -34,6 +35,7 @@ rule slices:
         settings=settings(*PREPROCESSING, *SLAB, "cohort.include", "cohort.max_excluded"),
     log:
         results.log("slices"),
+    threads: 1
     resources:
         mem_mb=memory(1000, copies=2),
         runtime=minutes(10 + plan.scans / 1000),

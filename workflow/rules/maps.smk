@@ -19,6 +19,7 @@ for name in config["models"]:
             settings=settings(model=name),
         log:
             results.log(f"maps/{name}"),
+        threads: 1
         resources:
             mem_mb=memory(1000, copies=4),
             runtime=minutes(10, per_gigabyte=10),
@@ -47,6 +48,7 @@ rule findings:
         settings=settings("featured", "permutations", "atlas", "seed", "cohort.space"),
     log:
         results.log("findings"),
+    threads: 1
     resources:
         mem_mb=memory(1500, copies=4),
         runtime=minutes(10, per_gigabyte=10),

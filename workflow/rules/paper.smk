@@ -18,6 +18,7 @@ rule paper_fit:
     wildcard_constraints:
         di="[^/]+",
         method="[a-z_]+",
+    threads: 1
     resources:
         mem_mb=memory(SIMULATION_MB),
         runtime=minutes(10 + config["paper"]["n_train"] / 200),
@@ -39,6 +40,7 @@ rule paper_table:
         settings=settings("seed", "paper.cases", "paper.di", "paper.repetitions", "paper.methods"),
     log:
         results.log("paper/table"),
+    threads: 1
     resources:
         mem_mb=memory(1000),
         runtime=minutes(10),
@@ -58,6 +60,7 @@ rule paper_coefficients:
         settings=settings(*SIMULATION, "paper.methods"),
     log:
         results.log("paper/coefficients_case{case}"),
+    threads: 1
     resources:
         mem_mb=memory(SIMULATION_MB),
         runtime=minutes(10),
@@ -78,6 +81,7 @@ rule paper_ablation:
         settings=settings("paper.cases", "paper.ablation_di", "paper.repetitions"),
     log:
         results.log("paper/ablation"),
+    threads: 1
     resources:
         mem_mb=memory(1000),
         runtime=minutes(10),
@@ -96,6 +100,7 @@ rule paper_convergence:
         settings=settings(*SIMULATION, "paper.sweeps"),
     log:
         results.log("paper/convergence"),
+    threads: 1
     resources:
         mem_mb=memory(2 * SIMULATION_MB),
         runtime=minutes(10 + config["paper"]["sweeps"] * config["paper"]["n_train"] / 10_000),

@@ -18,6 +18,7 @@ rule pseudonyms:
         settings=settings(),
     log:
         results.log("pseudonyms"),
+    threads: 1
     resources:
         mem_mb=memory(500),
         runtime=minutes(5),
@@ -39,6 +40,7 @@ rule qc_sheets:
         settings=settings(*PREPROCESSING, *LOOK, "show_ids"),
     log:
         results.log("figures/qc"),
+    threads: 1
     resources:
         mem_mb=memory(1000),
         runtime=minutes(10 + plan.scans / 300),
@@ -60,9 +62,10 @@ rule overview_figures:
     output:
         figures(*OVERVIEW),
     params:
-        settings=settings(*LOOK, "models", "featured"),
+        settings=settings(*LOOK, "models", "featured", "units"),
     log:
         results.log("figures/overview"),
+    threads: 1
     resources:
         mem_mb=memory(1500),
         runtime=minutes(10),
@@ -87,6 +90,7 @@ for name in config["models"]:
             settings=settings(*LOOK, model=name),
         log:
             results.log(f"figures/{name}"),
+        threads: 1
         resources:
             mem_mb=memory(1500, copies=2),
             runtime=minutes(10),
@@ -110,6 +114,7 @@ rule person_figures:
         settings=settings(*LOOK, "featured", "explain", "show_ids", "slices", published="air" in EXPLAINERS),
     log:
         results.log("figures/people"),
+    threads: 1
     resources:
         mem_mb=memory(1500, copies=2),
         runtime=minutes(15),
@@ -131,6 +136,7 @@ rule provenance:
         settings=settings(config=config),
     log:
         results.log("provenance"),
+    threads: 1
     resources:
         mem_mb=memory(500),
         runtime=minutes(5),
@@ -156,6 +162,7 @@ rule report:
         settings=settings(config=config),
     log:
         results.log("report"),
+    threads: 1
     resources:
         mem_mb=memory(1500),
         runtime=minutes(10),

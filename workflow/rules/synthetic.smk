@@ -13,6 +13,7 @@ rule synthetic_table:
         settings=settings("seed", "synthetic"),
     log:
         results.log("synthetic/table"),
+    threads: 1
     resources:
         mem_mb=memory(1000),
         runtime=minutes(10),
@@ -30,6 +31,7 @@ rule synthetic_scans:
         settings=settings("seed", "synthetic.people", "cohort.space"),
     log:
         results.log("synthetic/{batch}-of-{batches}"),
+    threads: 1
     resources:
         mem_mb=memory(1000),
         runtime=minutes(10, per_gigabyte=10),
