@@ -12,6 +12,12 @@ import yaml
 from air.config import HOME
 
 
+def example(name: str, **cohort: Any) -> dict[str, Any]:
+    """A config from config/examples, with these keys under `cohort` changed."""
+    config = yaml.safe_load((HOME / "config" / "examples" / f"{name}.yaml").read_text())
+    return config | {"cohort": config["cohort"] | cohort}
+
+
 def run(folder: Path, config: dict[str, Any], *arguments: str, cores: int = 2) -> float:
     """Run Snakemake in `folder`, and return the seconds that it took."""
     folder.mkdir(parents=True, exist_ok=True)

@@ -11,10 +11,8 @@ import tempfile
 from pathlib import Path
 
 import pandas as pd
-import yaml
-from _workflow import run
+from _workflow import example, run
 
-from air.config import HOME
 from air.evaluation import compare_models, summarize_errors
 from air.files import read_tsv
 
@@ -28,13 +26,8 @@ TASKS = {
 
 
 def compare(folder: Path, task: str, model: str) -> None:
-    example, outcome, variants = TASKS[task]
-    config = yaml.safe_load((HOME / "config" / "examples" / f"{example}.yaml").read_text())
-    config |= {
-        "output": task,
-        "models": [model],
-        "cohort": config["cohort"] | {"outcome": outcome, "covariates": []},
-    }
+    cohort, outcome, variants = TASKS[task]
+    config = example(cohort, outcome=outcome, covariates=[]) | {"output": task, "models": [model]}
     runs = []
     for name, changes in variants.items():
         run(folder, config | changes, f"{task}/metrics.tsv")

@@ -1,0 +1,53 @@
+"""Two checks of the whole workflow on OASIS-1: shuffled scores, and `air predict` on people it has not seen.
+
+    python benchmarks/oasis.py DATA
+
+DATA holds ``oasis1`` as config/examples describes it.
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from _workflow import example, run
+
+from air.cli import main as air
+from air.files import read_json, read_tsv
+
+TRAINING_PEOPLE = 160
+
+
+def run_on(folder: Path, name: str, table: pd.DataFrame, target: str) -> Path:
+    table.to_csv(folder / f"{name}.csv", index=False)
+    run(folder, example("oasis1", table=f"{name}.csv") | {"output": name}, f"{name}/{target}")
+    return folder / name / target
+
+
+def shuffled(folder: Path, table: pd.DataFrame) -> None:
+    scores = np.random.default_rng(0).permutation(table["MMSE"])
+    findings = read_json(run_on(folder, "shuffled", table.assign(MMSE=scores), "work/findings.json"))
+    errors = read_tsv(folder / "shuffled" / "metrics.tsv", ("rmse",))[["model", "rmse"]]
+    print(f"Shuffled scores\n{errors.round(2).to_string(index=False)}")
+    print(f"Skill: {findings['skilled']}. Highlighted voxels: {findings['highlighted']}.", flush=True)
+
+
+def unseen(folder: Path, table: pd.DataFrame) -> None:
+    table = table.iloc[np.random.default_rng(0).permutation(len(table))]
+    model = run_on(folder, "trained", table[:TRAINING_PEOPLE], "models/air_centered.npz")
+    table.to_csv(folder / "scores.csv", index=False)
+    scans = [folder / f"data/oasis1/nifti/{name}.nii.gz" for name in table["ID"][TRAINING_PEOPLE:]]
+    arguments = [model, *scans, "--output", folder / "scored", "--table", folder / "scores.csv"]
+    air(["predict", *map(str, arguments)])
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    data = parser.parse_args().data.resolve()
+    scored = pd.read_csv(data / "oasis1" / "oasis_cross-sectional.csv").dropna(subset="MMSE")
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "data").symlink_to(data)
+        shuffled(Path(scratch), scored)
+        unseen(Path(scratch), scored)
