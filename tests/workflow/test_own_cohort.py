@@ -103,7 +103,7 @@ def test_check_counts_from_headers_alone(project, monkeypatch, capsys):
     monkeypatch.chdir(project.folder)
     assert main(["check", "my.yaml"]) == 0
     said = capsys.readouterr().out
-    assert all(text in said for text in ("=1+1", "ID001x", "of 29 matched scans", "ID002x.nii.gz states PIL"))
+    assert all(text in said for text in ("=1+1", "ID001x", "of 29 matched scans", "20 scans state another"))
 
 
 def test_a_replaced_scan_is_noticed(project):
