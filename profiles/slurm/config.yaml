@@ -8,8 +8,8 @@ latency-wait: 60
 #   slurm_account: my_account
 #   slurm_partition: my_partition
 
-# The simulation's fits take seconds, so ten share a submission.
+# The simulation's fits take seconds, so four share a submission, of four cores.
 groups:
   - paper_fit=simulation
 group-components:
-  - simulation=10
+  - simulation=4
