@@ -1,4 +1,4 @@
-"""Reproduce docs/performance.md, which takes about 45 minutes: ``make bench ARGS=DATA``.
+"""Reproduce docs/performance.md, which takes over half an hour: ``make bench ARGS=DATA``.
 
 DATA holds ``oasis1`` and ``ixi`` as config/examples describes them. Without it, those on real scans are skipped.
 """
