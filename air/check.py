@@ -15,7 +15,7 @@ _EXAMPLES = 3
 
 def check(config: Config) -> None:
     """Print the account of the cohort. Raises `InputError` if the run would stop."""
-    keys = config["cohort"]
+    keys, cohort = config["cohort"], None
     if keys["layout"] == "synthetic":
         print(
             f"The cohort is synthetic: {config['synthetic']['people']} people, made when the workflow runs."
@@ -24,7 +24,7 @@ def check(config: Config) -> None:
         cohort = match_cohort(CohortSpec.from_config(keys))
         print(summarize(cohort))
         _check_headers(list(cohort.scans["path"]), keys["orientation"], keys["max_excluded"])
-    preflight(config)
+    preflight(config, cohort)
     print("\nReady to run. Voxels, registration and QC are checked then.")
 
 
@@ -32,8 +32,8 @@ def _check_headers(paths: list[str], orientation: str | None, max_excluded: floa
     refused, overruled = defaultdict(list), []
     for path in paths:
         try:
-            stated = "".join(aff2axcodes(check_header(path, orientation).affine))
-            if orientation and stated != orientation.upper():
+            affine = check_header(path, orientation).affine
+            if orientation and (stated := "".join(aff2axcodes(affine))) != orientation.upper():
                 overruled.append(f"{path} states {stated}")
         except ScanError as error:
             refused[error.cause].append(str(error))

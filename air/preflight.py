@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from air import models
-from air.cohort import CohortSpec, match_cohort
+from air.cohort import Cohort, CohortSpec, match_cohort
 from air.config import Config, raise_problems
 from air.errors import InputError
 from air.evaluation import (
@@ -53,8 +53,11 @@ class Plan:
         return math.ceil(self.batches / 4)  # each takes seconds to set up
 
 
-def preflight(config: Config) -> Plan:
-    """Raise `InputError` for all that is known to go wrong later, and size the jobs."""
+def preflight(config: Config, cohort: Cohort | None = None) -> Plan:
+    """Raise `InputError` for all that is known to go wrong later, and size the jobs.
+
+    `cohort` is the config's join, if the caller has made it already.
+    """
     _check_environment(config)
     by_site = config["validation"] == "sites"
     if config["cohort"]["layout"] == "synthetic":
@@ -63,7 +66,7 @@ def preflight(config: Config) -> Plan:
         n_scans = n_people = config["synthetic"]["people"]
         paths, sites, stamps = [], [str(site.code) for site in SITES], ["", ""]
     else:
-        cohort = match_cohort(CohortSpec.from_config(config["cohort"]))
+        cohort = cohort or match_cohort(CohortSpec.from_config(config["cohort"]))
         scans = cohort.scans
         n_scans, n_people, paths = len(scans), scans["person"].nunique(), list(scans["path"])
         sites = sorted(set(scans["site"])) if by_site else []

@@ -36,20 +36,21 @@ def learn_terms(table: pd.DataFrame) -> list[Term]:
 
 def design(terms: list[Term], table: pd.DataFrame) -> NDArray[np.float64]:
     """The standardised (rows, terms) matrix. A missing value or an unseen category takes the training mean."""
-    Z = np.zeros((len(table), len(terms)))
-    for j, term in enumerate(terms):
-        known = [other.level for other in terms if other.column == term.column]
-        Z[:, j] = np.nan_to_num((_values(table[term.column], term.level, known) - term.mean) / term.scale)
-    return Z
+    return np.nan_to_num(_standardised(terms, table))
 
 
 def imputed(terms: list[Term], table: pd.DataFrame) -> NDArray[np.bool_]:
     """Which rows have a value that `design` fills in."""
-    filled = np.zeros(len(table), bool)
-    for term in terms:
+    return np.asarray(np.isnan(_standardised(terms, table)).any(axis=1))
+
+
+def _standardised(terms: list[Term], table: pd.DataFrame) -> NDArray[np.float64]:
+    """NaN where a value is missing or its category is unseen."""
+    Z = np.zeros((len(table), len(terms)))
+    for j, term in enumerate(terms):
         known = [other.level for other in terms if other.column == term.column]
-        filled |= np.isnan(_values(table[term.column], term.level, known))
-    return filled
+        Z[:, j] = (_values(table[term.column], term.level, known) - term.mean) / term.scale
+    return Z
 
 
 def slopes(Z: NDArray, values: NDArray) -> NDArray[np.float64]:

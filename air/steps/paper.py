@@ -9,8 +9,8 @@ from air.errors import InputError
 from air.files import write_arrays, write_text, write_tsv
 from air.paper import Trial, plan
 from air.results import Results
+from air.steps import Settings
 
-Settings = dict[str, Any]
 _FORMAT = 1
 
 
