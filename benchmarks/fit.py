@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 
 from air import AIRRegressor, AIRRegressorCV
 from air.imaging import Preprocessing, Slab, cut, prepare_scan
-from air.models._patches import to_patches
+from air.models import to_patches
 from air.synthetic.simulation import simulate
 
 SLICES = 10

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from air import AIRRegressor
 from air.imaging._template import grid_mask, grid_template
-from air.models._patches import to_patches
+from air.models import to_patches
 
 KNOTS = 8
 

@@ -3,17 +3,28 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from air.models._folds import assign_folds
+from air.models._options import check_options
+from air.models._patches import to_patches
+
 if TYPE_CHECKING:
     from air.models._air import AIRRegressor, AIRRegressorCV
+    from air.models._als import als_iterates
     from air.models.rivals import DKN, LRMR, OLS, TRLasso, ViT
 
 __all__ = ["DKN", "LRMR", "OLS", "AIRRegressor", "AIRRegressorCV", "TRLasso", "ViT"]
+__all__ += ["als_iterates", "assign_folds", "check_options", "to_patches"]
+
+# scikit-learn and SciPy take over a second to import, and many jobs need neither.
+_LAZY = {
+    "_air": ("AIRRegressor", "AIRRegressorCV"),
+    "_als": ("als_iterates",),
+    "rivals": ("DKN", "LRMR", "OLS", "TRLasso", "ViT"),
+}
 
 
 def __getattr__(name: str) -> Any:
-    # scikit-learn takes over a second to import, and the folds and the option checks do not need it.
-    if name in __all__:
-        return getattr(
-            import_module("air.models._air" if name.startswith("AIR") else "air.models.rivals"), name
-        )
+    for module, names in _LAZY.items():
+        if name in names:
+            return getattr(import_module(f"air.models.{module}"), name)
     raise AttributeError(f"module 'air.models' has no attribute {name!r}")

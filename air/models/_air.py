@@ -1,7 +1,7 @@
 """The AIR estimators."""
 
 import warnings
-from dataclasses import asdict, fields
+from dataclasses import fields
 from typing import Self
 
 import numpy as np
@@ -13,8 +13,8 @@ from air.models._folds import assign_folds
 from air.models._inputs import check_groups, check_non_negative, check_training_data
 from air.models._options import Options, Penalties, check_options
 from air.models._patches import Patch, is_count
-from air.models._problem import Problem, Solution, in_working_precision
 from air.models._solve import solve
+from air.models._training import Solution, TrainingSet, in_working_precision
 from air.models._tuning import tune
 
 
@@ -23,31 +23,28 @@ class _AIR(FittedAIR):
     max_iter: int
 
     def _options(self, sample_shape: tuple[int, ...]) -> Options:
-        options = Options(**{field.name: getattr(self, field.name) for field in fields(Options)})
-        model = asdict(options)
-        if model.pop("fit_intercept") not in (False, True):
-            raise ValueError(f"fit_intercept must be True or False, not {options.fit_intercept!r}.")
-        check_options(sample_shape=sample_shape, **model)
+        chosen = {field.name: getattr(self, field.name) for field in fields(Options)}
+        options = check_options(sample_shape, **chosen)
         check_non_negative(tol=self.tol)
         if not is_count(self.max_iter):
             raise ValueError(f"max_iter must be a whole number of at least 1, not {self.max_iter!r}.")
         return options
 
-    def _fit(self, problem: Problem, penalties: Penalties, start: Solution | None = None) -> Self:
-        solution = solve(problem, penalties, self.tol, self.max_iter, start)
+    def _fit(self, training: TrainingSet, penalties: Penalties, start: Solution | None = None) -> Self:
+        solution = solve(training, penalties, self.tol, self.max_iter, start)
         if not solution.converged:
             warnings.warn(
-                f"The {problem.options.solver} solver did not converge in {solution.n_iter} iterations: "
+                f"The {training.options.solver} solver did not converge in {solution.n_iter} iterations: "
                 "raise max_iter or tol, or use stronger penalties.",
                 ConvergenceWarning,
                 stacklevel=3,
             )
-        self.C_, self.D_, self.W_ = solution.C, problem.as_image(solution.D), solution.W
+        self.C_, self.D_, self.W_ = solution.C, training.as_image(solution.D), solution.W
         self.intercept_, self.covariate_coef_ = solution.intercept, solution.covariate_coef
         self.n_iter_, self.objective_ = solution.n_iter, solution.objective
-        has_term = problem.has_term(penalties)
-        self.gram_mean_ = problem.term.offset if has_term else np.zeros_like(self.W_)
-        self.temperature_ = problem.term.temperature if has_term else 1.0
+        has_term = training.has_term(penalties)
+        self.gram_mean_ = training.term.offset if has_term else np.zeros_like(self.W_)
+        self.temperature_ = training.term.temperature if has_term else 1.0
         return self
 
 
@@ -156,7 +153,7 @@ class AIRRegressor(_AIR):
         penalties = Penalties(self.lambda1, self.lambda2, self.spatial_strength)
         check_non_negative(**penalties._asdict())
         samples = in_working_precision(samples, options, self.tol)
-        return self._fit(Problem(samples, outcome, table, options), penalties)
+        return self._fit(TrainingSet(samples, outcome, table, options), penalties)
 
 
 class AIRRegressorCV(_AIR):
@@ -237,4 +234,4 @@ class AIRRegressorCV(_AIR):
         self.lambda1_, self.lambda2_, self.spatial_strength_ = (
             float(value) if np.isfinite(value) else 0.0 for value in penalties
         )
-        return self._fit(Problem(samples, outcome, table, options), penalties, start)
+        return self._fit(TrainingSet(samples, outcome, table, options), penalties, start)

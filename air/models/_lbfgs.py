@@ -36,7 +36,7 @@ def minimise(
             precondition, renewal = preconditioner(x), 3 * renewal + 6
         direction = _direction(gradient, pairs, precondition)
         promised = -gradient @ direction
-        if max(promised, _fall_to_come(values)) <= tol * value:
+        if max(promised, _expected_decrease(values)) <= tol * value:
             return Minimum(x, iteration, True)
         found = _line_search(function, x, value, gradient, direction, 0.1 * tol * value)
         if found is None:
@@ -52,7 +52,7 @@ def minimise(
     return Minimum(x, max_iter, False)
 
 
-def _fall_to_come(values: list[float]) -> float:
+def _expected_decrease(values: list[float]) -> float:
     """Expect as much again as in the last few steps, or less if progress is dying out quickly."""
     if len(values) <= _WINDOW:
         return float("inf")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import prod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from air.models._patches import Patch, is_count, patch_shape
 
@@ -31,50 +31,35 @@ class Penalties(NamedTuple):
     spatial_strength: float = 0.0
 
 
-def check_options(
-    *,
-    sample_shape: Sequence[int],
-    patch: Patch,
-    terms: str,
-    center: bool,
-    attention: str,
-    solver: str,
-    key_rank: int | None,
-    value_rank: int | None,
-    spatial: str | None,
-) -> None:
-    """Raise ValueError, in one sentence, unless these options make a model for samples of this shape."""
-    _check_choice("terms", terms, ("both", "homo", "hetero"))
-    _check_choice("center", center, (False, True))
-    _check_choice("attention", attention, ("linear", "softmax", "correlation"))
-    _check_choice("solver", solver, ("lbfgs", "als"))
-    _check_choice("spatial", spatial, (None, "smooth", "tv"))
-    d = prod(patch_shape(sample_shape, patch))
-    for name, rank in (("key_rank", key_rank), ("value_rank", value_rank)):
+def check_options(sample_shape: Sequence[int], **chosen: Any) -> Options:
+    """Return the options, or raise ValueError in one sentence if they make no model for such samples."""
+    options = Options(**chosen)
+    _check_choice("terms", options.terms, ("both", "homo", "hetero"))
+    _check_choice("center", options.center, (False, True))
+    _check_choice("attention", options.attention, ("linear", "softmax", "correlation"))
+    _check_choice("solver", options.solver, ("lbfgs", "als"))
+    _check_choice("spatial", options.spatial, (None, "smooth", "tv"))
+    if options.fit_intercept not in (False, True):
+        raise ValueError(f"fit_intercept must be True or False, not {options.fit_intercept!r}.")
+    d = prod(patch_shape(sample_shape, options.patch))
+    for name, rank in (("key_rank", options.key_rank), ("value_rank", options.value_rank)):
         if rank is not None and not (is_count(rank) and rank <= d):
             raise ValueError(
                 f"{name} must be a whole number from 1 to {d}, the pixels in a patch, not {rank!r}."
             )
-    if attention == "softmax" and center:
+    if options.attention == "softmax" and options.center:
         raise ValueError(
             "Softmax attention cannot be centred: use linear or correlation attention, or a model without "
             "centring."
         )
-    if attention == "correlation" and d == 1:
+    if options.attention == "correlation" and d == 1:
         raise ValueError("Patches of one pixel have no correlation: use a larger patch or linear attention.")
-    if solver == "als":
-        extras = {"attention": None if attention == "linear" else attention}
-        for name, value in {
-            **extras,
-            "key_rank": key_rank,
-            "value_rank": value_rank,
-            "spatial": spatial,
-        }.items():
-            if value is not None:
-                raise ValueError(
-                    f"solver='als' is the published algorithm, which has no {name}={value!r}: use "
-                    "solver='lbfgs'."
-                )
+    for name in ("attention", "key_rank", "value_rank", "spatial"):
+        if options.solver == "als" and (value := getattr(options, name)) != getattr(Options, name):
+            raise ValueError(
+                f"solver='als' is the published algorithm, which has no {name}={value!r}: use solver='lbfgs'."
+            )
+    return options
 
 
 def _check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:

@@ -1,13 +1,13 @@
 """The choice of solver. A model without a heterogeneous term has nothing to alternate."""
 
 from air.models._als import solve_als
-from air.models._fast import solve_fast
+from air.models._objective import solve_lbfgs
 from air.models._options import Penalties
-from air.models._problem import Problem, Solution
+from air.models._training import Solution, TrainingSet
 
 
 def solve(
-    problem: Problem, penalties: Penalties, tol: float, max_iter: int, start: Solution | None = None
+    training: TrainingSet, penalties: Penalties, tol: float, max_iter: int, start: Solution | None = None
 ) -> Solution:
-    alternate = problem.options.solver == "als" and problem.has_term(penalties)
-    return (solve_als if alternate else solve_fast)(problem, penalties, tol, max_iter, start)
+    alternate = training.options.solver == "als" and training.has_term(penalties)
+    return (solve_als if alternate else solve_lbfgs)(training, penalties, tol, max_iter, start)

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy.linalg import eigh
 
 from air.models._patches import batches
-from air.models._terms import Bilinear, Term
+from air.models._terms import Bilinear, HeteroTerm
 
 # The exact start costs about d / 4 evaluations of the objective and d^4 numbers of memory.
 _LARGEST_EXACT_PATCH = 36
@@ -23,7 +23,7 @@ def spectral_start(term: Bilinear, y: NDArray) -> NDArray:
     return eigh(outer, subset_by_index=[d * d - 1] * 2)[1].reshape(d, d)
 
 
-def quick_start(term: Term, y: NDArray) -> tuple[NDArray, NDArray]:
+def quick_start(term: HeteroTerm, y: NDArray) -> tuple[NDArray, NDArray]:
     """Return the directions of D and W: the spectral start where it is cheap, or power steps toward it."""
     d = term.shape[1]
     if isinstance(term, Bilinear) and d <= _LARGEST_EXACT_PATCH:

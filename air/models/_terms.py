@@ -159,15 +159,15 @@ class Softmax:
         return in_D, in_W
 
 
-Term = Bilinear | Softmax
+HeteroTerm = Bilinear | Softmax
 
 
-def make_term(P: NDArray, attention: str, center: bool) -> Term:
+def make_term(P: NDArray, attention: str, center: bool) -> HeteroTerm:
     """Return the term on training patches, from which it learns its offset and temperature."""
     return Softmax(P) if attention == "softmax" else Bilinear(P, attention == "correlation", center)
 
 
-def restore_term(P: NDArray, attention: str, offset: NDArray, temperature: float) -> Term:
+def restore_term(P: NDArray, attention: str, offset: NDArray, temperature: float) -> HeteroTerm:
     """Return the term on new patches, given what was learned in training."""
     if attention == "softmax":
         return Softmax(P, temperature)

@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from air.models._folds import pooled_mse
 from air.models._options import Options, Penalties
 from air.models._patches import to_patches
-from air.models._problem import Problem, Solution, linear_term
 from air.models._solve import solve
-from air.models._terms import Bilinear, Term, restore_term
+from air.models._terms import Bilinear, HeteroTerm, restore_term
+from air.models._training import Solution, TrainingSet, linear_term
 
 # Held-out error settles long before the objective does, so candidates are fitted loosely.
 _TOL = 5e-3
@@ -26,7 +26,7 @@ _MAX_ITER = 30
 # Changes in the held-out squared error, as shares of it: worth another step, beyond doubt, and past recovery.
 _SLIGHT = 0.005
 _CLEAR = 0.04
-_HOPELESS = 0.2
+_GIVE_UP = 0.2
 
 
 class Point(NamedTuple):
@@ -76,14 +76,14 @@ def tune(
 
 class _Fold:
     def __init__(self, X: NDArray, y: NDArray, covariates: NDArray, options: Options, held: NDArray) -> None:
-        self.problem = Problem(X[~held], y[~held], covariates[~held], options)
+        self.training = TrainingSet(X[~held], y[~held], covariates[~held], options)
         self.held, self._X, self._covariates = held, X[held], covariates[held]
 
     @cached_property
-    def _term(self) -> Term:
-        trained = self.problem.term
-        P = to_patches(self._X, self.problem.patch)
-        return restore_term(P, self.problem.options.attention, trained.offset, trained.temperature)
+    def _term(self) -> HeteroTerm:
+        trained = self.training.term
+        P = to_patches(self._X, self.training.patch)
+        return restore_term(P, self.training.options.attention, trained.offset, trained.temperature)
 
     def predict(self, fit: Solution) -> NDArray:
         h = self._term(fit.D, fit.W)[0] if fit.D.any() else 0
@@ -95,7 +95,7 @@ class _Search:
 
     def __init__(self, folds: list[_Fold], y: NDArray, groups: NDArray | None) -> None:
         self._folds, self._y, self._groups = folds, y, groups
-        self._first = folds[0].problem
+        self._first = folds[0].training
         self._scale1 = float(self._first.X.var(axis=0).sum()) or 1.0
         self._scale2 = 1.0
         self._errors: dict[Point, float] = {}
@@ -116,7 +116,7 @@ class _Search:
             self.fits[point] = []
             for k, fold in enumerate(self._folds):
                 start = None if neighbour is None else self.fits[neighbour][k]
-                self.fits[point].append(solve(fold.problem, self.penalties(point), tol, _MAX_ITER, start))
+                self.fits[point].append(solve(fold.training, self.penalties(point), tol, _MAX_ITER, start))
                 predicted[fold.held] = fold.predict(self.fits[point][k])
             self._errors[point] = float(pooled_mse(self._y, predicted, self._groups))
         return self._errors[point]
@@ -155,10 +155,10 @@ class _Search:
         The scale is the variance that the features of D have left after the ridge fit. The path goes on
         through a flat stretch at first, since an interaction may show only at weak penalties.
         """
-        problem, penalties = self._first, self.penalties(homo)
-        probes = problem.ridge(penalties).probes(8).T
-        sketch = problem.as_image(problem.term(*problem.no_term())[1](probes)[0])
-        self._scale2 = float(np.sum(problem.prior(penalties).blur(sketch) ** 2)) / probes.size or 1.0
+        training, penalties = self._first, self.penalties(homo)
+        probes = training.ridge(penalties).probes(8).T
+        sketch = training.as_image(training.term(*training.no_term())[1](probes)[0])
+        self._scale2 = float(np.sum(training.prior(penalties).blur(sketch) ** 2)) / probes.size or 1.0
         best = previous = homo._replace(lambda2=-1)
         self.error(homo)
         self.error(best, homo)
@@ -183,7 +183,7 @@ class _Search:
             return point
         first, second = np.linalg.svd(term.G.mean(axis=1, dtype=np.float64), compute_uv=False)[:2]
         edge = 2 * np.log10(max(second / (first or 1), 1e-3)) - 2
-        while point.lambda2 > edge and self.error(point) < (1 + _HOPELESS) * lowest:
+        while point.lambda2 > edge and self.error(point) < (1 + _GIVE_UP) * lowest:
             point, previous = point.moved(_LAMBDA2, -1), point
             self.error(point, previous)
         return self.descend(point, _LAMBDA2, 2 * _SLIGHT) if self.error(point) < lowest else point

@@ -48,9 +48,7 @@ def convergence_study(
 
 
 def _errors(data: Simulation, center: bool) -> Iterator[dict[str, float]]:
-    from air.models._als import als_iterates
-    from air.models._options import Options
-    from air.models._patches import to_patches
+    from air.models import als_iterates, to_patches
 
     assert data.W is not None
     train, test = (to_patches(X, PATCH) for X in (data.X_train, data.X_test))
@@ -61,8 +59,8 @@ def _errors(data: Simulation, center: bool) -> Iterator[dict[str, float]]:
 
     noise = data.y_train - np.sum(data.X_train * data.individual_coef(data.X_train), axis=(1, 2))
     y, signal = outcome(train, data.D, data.W) + noise, outcome(test, data.D, data.W)
-    options = Options(patch=PATCH, terms="hetero", center=center, fit_intercept=False)
-    for _, D, W, _ in als_iterates(data.X_train, y, 0.0, _PENALTY, options):
+    options = {"patch": PATCH, "terms": "hetero", "center": center, "fit_intercept": False}
+    for _, D, W, _ in als_iterates(data.X_train, y, 0.0, _PENALTY, **options):
         sign = matching_sign(W, data.W)
         yield {
             "W": float(np.linalg.norm(sign * W - data.W)),

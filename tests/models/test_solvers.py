@@ -9,12 +9,12 @@ from sklearn.linear_model import Ridge
 from air import AIRRegressor
 from air.models._als import als_iterates
 from air.models._curvature import exact_inverse
-from air.models._fast import Objective
+from air.models._objective import Objective
 from air.models._options import Options, Penalties
 from air.models._patches import to_patches
-from air.models._problem import Problem
 from air.models._start import spectral_start
 from air.models._terms import Bilinear
+from air.models._training import TrainingSet
 from air.synthetic.simulation import simulate
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -33,7 +33,7 @@ def planted(n, shape=(6, 6), patch=2, noise=0.3, shared=1.0):
 
 
 def problem_of(X, y, **options):
-    return Problem(X, y, np.cos(np.arange(len(y)))[:, None], Options(patch=2, **options))
+    return TrainingSet(X, y, np.cos(np.arange(len(y)))[:, None], Options(patch=2, **options))
 
 
 @pytest.mark.parametrize("n", [20, 100])
@@ -97,9 +97,7 @@ def test_the_spectral_start_is_that_of_the_kronecker_sum():
 def test_a_sweep_is_the_published_one():
     X, y, _ = planted(150)
     P = to_patches(X, 2)
-    (C, D, W, _), (_, _, following, _) = islice(
-        als_iterates(X, y, 0.1, 0.4, Options(2, fit_intercept=False)), 2
-    )
+    (C, D, W, _), (_, _, following, _) = islice(als_iterates(X, y, 0.1, 0.4, patch=2, fit_intercept=False), 2)
     C, D = to_patches(np.stack([C, D]), 2)
     design = np.hstack([P.reshape(150, -1), (P @ W @ P.mT @ P).reshape(150, -1)])
     coef = np.linalg.solve(design.T @ design / 150 + np.diag(np.repeat([0.1, 0.4], 36)), design.T @ y / 150)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from air.models._inputs import check_covariates, check_samples, check_training_data
+from air.models._inputs import check_covariates, check_groups, check_samples, check_training_data
 from air.models._regressor import Regressor
 
 Array = NDArray[np.floating]
@@ -33,11 +33,8 @@ class Rival(Regressor):
                 f"{type(self).__name__} fits a matrix, so it cannot take 3-D samples of shape {X.shape[1:]}: "
                 "use slices as samples, or another model."
             )
-        groups = None if groups is None else np.asarray(groups)
-        if groups is not None and groups.shape != y.shape:
-            raise ValueError(f"groups has shape {groups.shape}: pass one group for each of {len(y)} samples.")
         self.sample_shape_ = tuple(X.shape[1:])
-        self._fit_images(X, y, groups, Z)
+        self._fit_images(X, y, check_groups(groups, len(y)), Z)
         self.intercept_, self.covariate_coef_ = regress(Z, y - self._image_term(X))
         return self
 

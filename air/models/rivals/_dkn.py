@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from air.models.rivals._base import Array
-from air.models.rivals._tuning import InnerFolds, MatrixRival, Problem, best_along, descend
+from air.models.rivals._tuning import InnerFolds, LeastSquares, MatrixRival, best_along, descend
 
 Shapes = tuple[tuple[int, int], ...]
 
@@ -35,7 +35,7 @@ class DKN(MatrixRival):
     intercept_, covariate_coef_ : the unpenalised terms
     """
 
-    def _tune_and_solve(self, folds: InnerFolds, whole: Problem) -> Array:
+    def _tune_and_solve(self, folds: InnerFolds, whole: LeastSquares) -> Array:
         deep = deepest_shapes(*whole.X.shape[1:])
         _, (shapes, self.rank_, self.lambda_) = min(
             best_along(_search(folds, shapes), patience=2) for shapes in {deep, _two_levels(deep)}
@@ -47,7 +47,7 @@ class DKN(MatrixRival):
 class KroneckerProblem:
     """A problem with its pixels reordered, so that a Kronecker product of matrices is one of vectors."""
 
-    def __init__(self, problem: Problem, shapes: Shapes) -> None:
+    def __init__(self, problem: LeastSquares, shapes: Shapes) -> None:
         heights, widths = zip(*shapes[::-1], strict=True)
         m, height, width = problem.X.shape
         depth = len(shapes)

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from air.models.rivals._base import Array
-from air.models.rivals._tuning import InnerFolds, MatrixRival, Problem, best_along
+from air.models.rivals._tuning import InnerFolds, LeastSquares, MatrixRival, best_along
 
 _PATH = np.geomspace(1, 1e-4, 21)  # shares of the least penalty that leaves C at zero
 _MAX_ITER = 5000
@@ -27,7 +27,7 @@ class LRMR(MatrixRival):
     intercept_, covariate_coef_ : the unpenalised terms
     """
 
-    def _tune_and_solve(self, folds: InnerFolds, whole: Problem) -> Array:
+    def _tune_and_solve(self, folds: InnerFolds, whole: LeastSquares) -> Array:
         penalties = _PATH * np.linalg.norm(whole.adjoint(whole.y), 2)
         paths = [lrmr_path(problem, penalties, tol=1e-6) for problem in folds.problems]
         errors = (folds.error(coefs) for coefs in zip(*paths, strict=True))
@@ -37,7 +37,7 @@ class LRMR(MatrixRival):
         return C
 
 
-def lrmr_path(problem: Problem, penalties: Iterable[float], tol: float) -> Iterator[Array]:
+def lrmr_path(problem: LeastSquares, penalties: Iterable[float], tol: float) -> Iterator[Array]:
     """Yield the solution for each penalty, starting each from the one before."""
     C: Array = np.zeros(problem.X.shape[1:])
     for penalty in penalties:
@@ -45,7 +45,7 @@ def lrmr_path(problem: Problem, penalties: Iterable[float], tol: float) -> Itera
         yield C
 
 
-def _accelerated_descent(problem: Problem, C: Array, penalty: float, tol: float) -> Array:
+def _accelerated_descent(problem: LeastSquares, C: Array, penalty: float, tol: float) -> Array:
     """Run proximal gradient descent with momentum, which restarts whenever the objective would rise."""
     fitted = problem.apply(C)
     objective = np.sum((problem.y - fitted) ** 2) / 2 + penalty * np.linalg.norm(C, "nuc")

@@ -14,7 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import lasso_path
 
 from air.models.rivals._base import Array
-from air.models.rivals._tuning import InnerFolds, MatrixRival, Problem, best_along, descend
+from air.models.rivals._tuning import InnerFolds, LeastSquares, MatrixRival, best_along, descend
 
 _RANKS = (1, 2, 3, 5, 7, 10)
 _RIDGES = 10.0 ** np.arange(3, -4, -1)
@@ -36,7 +36,7 @@ class TRLasso(MatrixRival):
     intercept_, covariate_coef_ : the unpenalised terms
     """
 
-    def _tune_and_solve(self, folds: InnerFolds, whole: Problem) -> Array:
+    def _tune_and_solve(self, folds: InnerFolds, whole: LeastSquares) -> Array:
         # A lone pixel with covariance g survives penalties up to about g^1.5 / 4.
         penalties = _PATH * np.abs(whole.adjoint(whole.y)).max() ** 1.5
         ridge, ridge_fits = _tune_ridge(folds)
@@ -61,7 +61,7 @@ class Factors:
         return self.U @ self.V.T
 
 
-def relax(problem: Problem, V: Array, penalty: float, tol: float, max_sweeps: int = 50) -> Factors:
+def relax(problem: LeastSquares, V: Array, penalty: float, tol: float, max_sweeps: int = 50) -> Factors:
     """Sweep from V until the objective falls by less than the share `tol`."""
     previous = np.inf
     for fit in islice(sweeps(problem, V, penalty), max_sweeps):
@@ -71,7 +71,7 @@ def relax(problem: Problem, V: Array, penalty: float, tol: float, max_sweeps: in
     return fit
 
 
-def sweeps(problem: Problem, V: Array, penalty: float) -> Iterator[Factors]:
+def sweeps(problem: LeastSquares, V: Array, penalty: float) -> Iterator[Factors]:
     """Yield the factors after each pair of lassos, one for U and one for V."""
     U: Array = np.zeros((problem.X.shape[1], V.shape[1]))
     # The first lasso is barely penalised, as it would otherwise judge U by an arbitrary scale of V.
@@ -147,7 +147,7 @@ def _tune_ridge(folds: InnerFolds) -> tuple[float, list[Array]]:
     return best_along(((folds.error(coefs), (ridge, coefs)) for ridge, coefs in fits), patience=2)[1]
 
 
-def _ridge_solver(problem: Problem) -> Callable[[float], Array]:
+def _ridge_solver(problem: LeastSquares) -> Callable[[float], Array]:
     rows = problem.X.reshape(len(problem.X), -1).astype(np.float64)
     kernel = rows @ rows.T
     return lambda ridge: problem.adjoint(cho_solve(cho_factor(kernel + ridge * np.eye(len(rows))), problem.y))

@@ -20,14 +20,14 @@ _PROGRESS = 1e-3
 
 
 @dataclass(frozen=True)
-class Problem:
+class LeastSquares:
     """Images X (m, height, width) and targets y (m,) whose squared residuals sum to a mean squared error."""
 
     X: Array
     y: Array
 
     @classmethod
-    def of(cls, X: Array, y: Array, dtype: DTypeLike = np.float64) -> Problem:
+    def of(cls, X: Array, y: Array, dtype: DTypeLike = np.float64) -> LeastSquares:
         """Return the problem of these samples, in at most one more row than there are varying pixels."""
         rows = np.column_stack([X.reshape(len(X), -1), y]) / np.sqrt(len(X))
         used = np.flatnonzero(rows.any(axis=0))
@@ -56,13 +56,13 @@ class InnerFolds:
     """
 
     def __init__(self, X: Array, y: Array, groups: NDArray | None, Z: Array, n_folds: int, seed: int) -> None:
-        self.problems: list[Problem] = []
+        self.problems: list[LeastSquares] = []
         self._held_out = []
         self._y, self._groups = y, groups
         fold = assign_folds(y, groups, n_folds, seed)
         for held in (fold == k for k in range(n_folds)):
             images, target = residuals(Z, X, ~held), residuals(Z, y, ~held)
-            self.problems.append(Problem.of(images[~held], target[~held], X.dtype))
+            self.problems.append(LeastSquares.of(images[~held], target[~held], X.dtype))
             self._held_out.append((held, images[held], target[held]))
 
     def error(self, coefs: Sequence[Array]) -> float:
@@ -86,10 +86,10 @@ class MatrixRival(LinearRival):
         x_scale, y_scale = float(np.sqrt(X.var(axis=0, dtype=np.float64).mean())), float(y.std())
         X, y = X / x_scale, y / y_scale
         folds = InnerFolds(X, y, groups, Z, self.cv, self.random_state)
-        whole = Problem.of(residuals(Z, X), residuals(Z, y), X.dtype)
+        whole = LeastSquares.of(residuals(Z, X), residuals(Z, y), X.dtype)
         self.C_ = self._tune_and_solve(folds, whole) * (y_scale / x_scale)
 
-    def _tune_and_solve(self, folds: InnerFolds, whole: Problem) -> Array:
+    def _tune_and_solve(self, folds: InnerFolds, whole: LeastSquares) -> Array:
         raise NotImplementedError
 
 

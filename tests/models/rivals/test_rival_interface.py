@@ -7,7 +7,7 @@ from sklearn.linear_model import LinearRegression
 
 from air.models import DKN, LRMR, OLS, TRLasso
 from air.models._folds import assign_folds
-from air.models.rivals._tuning import InnerFolds, Problem
+from air.models.rivals._tuning import InnerFolds, LeastSquares
 
 MATRIX = [LRMR, TRLasso, DKN]
 LINEAR = [OLS, *MATRIX]
@@ -95,6 +95,8 @@ def test_bad_input_is_named():
         LRMR().predict(X)
     with pytest.raises(ValueError, match="groups has shape"):
         LRMR().fit(X, y, groups=[1, 2])
+    with pytest.raises(ValueError, match="groups has missing labels"):
+        LRMR().fit(X, y, groups=np.where(y > 0, np.nan, np.arange(len(y))))
     with pytest.raises(ValueError, match="2 groups into 3 folds"):
         LRMR().fit(X, y, groups=np.arange(len(y)) % 2)
     with pytest.raises(ValueError, match=r"shape \(6, 8\)"):
@@ -115,7 +117,7 @@ def test_ols_is_least_squares_of_least_norm_on_volumes(n):
 def test_a_shortened_problem_has_the_same_errors():
     X, y, C = block_data()
     X[:, 0], X[:, 1] = 0, X[:, 2]
-    problem = Problem.of(X, y)
+    problem = LeastSquares.of(X, y)
     assert len(problem.y) == 4 * 8 + 1
     assert np.sum((problem.y - problem.apply(C)) ** 2) == pytest.approx(
         np.mean((y - np.tensordot(X, C, 2)) ** 2)

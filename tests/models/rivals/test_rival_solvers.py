@@ -11,7 +11,7 @@ from air.models import DKN, LRMR, OLS, TRLasso
 from air.models.rivals._dkn import KroneckerProblem, deepest_shapes
 from air.models.rivals._lrmr import lrmr_path
 from air.models.rivals._trlasso import design_for_u, design_for_v, relax, sweeps
-from air.models.rivals._tuning import Problem
+from air.models.rivals._tuning import LeastSquares
 
 
 @pytest.fixture
@@ -35,7 +35,7 @@ def kronecker_sum(rng, shapes, rank):
 
 def test_lrmr_is_zero_exactly_from_the_largest_penalty(correlated):
     largest = np.linalg.norm(moment(*correlated), 2)
-    above, below = lrmr_path(Problem.of(*correlated), [1.0001 * largest, 0.99 * largest], tol=1e-12)
+    above, below = lrmr_path(LeastSquares.of(*correlated), [1.0001 * largest, 0.99 * largest], tol=1e-12)
     assert not above.any()
     assert below.any()
 
@@ -43,7 +43,7 @@ def test_lrmr_is_zero_exactly_from_the_largest_penalty(correlated):
 @pytest.mark.parametrize("penalty", [1.0, 0.1, 0.01])
 def test_lrmr_meets_its_optimality_conditions(correlated, penalty):
     X, y = correlated
-    (C,) = lrmr_path(Problem.of(X, y), [penalty], tol=1e-14)
+    (C,) = lrmr_path(LeastSquares.of(X, y), [penalty], tol=1e-14)
     pull = moment(X, y - np.tensordot(X, C, 2))
     assert np.linalg.norm(pull, 2) == pytest.approx(penalty, rel=1e-3)
     assert np.vdot(pull, C) == pytest.approx(penalty * np.linalg.norm(C, "nuc"), rel=1e-3)
@@ -58,7 +58,7 @@ def test_trlasso_designs_reproduce_the_inner_product(rng):
 
 def test_trlasso_objective_never_rises(correlated, rng):
     X, y = correlated
-    fits = list(islice(sweeps(Problem.of(X, y), rng.uniform(-1, 1, (9, 3)), 0.05), 25))
+    fits = list(islice(sweeps(LeastSquares.of(X, y), rng.uniform(-1, 1, (9, 3)), 0.05), 25))
     objective = [
         np.mean((y - np.tensordot(X, fit.C, 2)) ** 2) / 2 + 0.05 * (abs(fit.U).sum() + abs(fit.V).sum())
         for fit in fits
@@ -70,7 +70,7 @@ def test_trlasso_objective_never_rises(correlated, rng):
 
 def test_trlasso_ends_where_both_lassos_are_optimal(correlated, rng):
     X, y = correlated
-    fit = relax(Problem.of(X, y), rng.uniform(-1, 1, (9, 2)), 0.05, tol=1e-13, max_sweeps=500)
+    fit = relax(LeastSquares.of(X, y), rng.uniform(-1, 1, (9, 2)), 0.05, tol=1e-13, max_sweeps=500)
     pull = moment(X, y - np.tensordot(X, fit.C, 2))
     for factor, slope in ((fit.U, pull @ fit.V), (fit.V, pull.T @ fit.U)):
         assert 0 < np.count_nonzero(factor) < factor.size
@@ -88,7 +88,7 @@ def test_dkn_factors_are_primes_with_the_odd_one_last():
 def test_dkn_recovers_a_noiseless_kronecker_sum_to_rounding_error(rng, side, n_sweeps):
     shapes = deepest_shapes(side, side)
     X, C = rng.standard_normal((1500, side, side)), kronecker_sum(rng, shapes, rank=2)
-    found = KroneckerProblem(Problem(X, np.tensordot(X, C, 2)), shapes).solve(
+    found = KroneckerProblem(LeastSquares(X, np.tensordot(X, C, 2)), shapes).solve(
         2, 0, tol=0, max_sweeps=n_sweeps
     )
     assert np.linalg.norm(found - C) < 1e-9 * np.linalg.norm(C)
@@ -96,7 +96,7 @@ def test_dkn_recovers_a_noiseless_kronecker_sum_to_rounding_error(rng, side, n_s
 
 def test_dkn_of_full_rank_is_ridge_regression(correlated):
     X, y = correlated[0][:, :4, :4], correlated[1]
-    found = KroneckerProblem(Problem.of(X, y), ((2, 2), (2, 2))).solve(4, 0.5, tol=1e-12, max_sweeps=10)
+    found = KroneckerProblem(LeastSquares.of(X, y), ((2, 2), (2, 2))).solve(4, 0.5, tol=1e-12, max_sweeps=10)
     A = X.reshape(len(X), -1)
     np.testing.assert_allclose(found.ravel(), np.linalg.solve(A.T @ A + 0.5 * len(A) * np.eye(16), y @ A))
 
@@ -111,7 +111,7 @@ def test_dkn_matches_its_authors_example():
     y = np.tensordot(X, C, 2) + legacy.standard_normal(1250)
     test, train = np.split(np.random.RandomState(0).permutation(1250), [250])
     for rank, expected in ((1, [16.0294, 16.4785]), (2, [9.4630, 10.3944])):
-        problem = KroneckerProblem(Problem(X[train], y[train]), deepest_shapes(128, 128))
+        problem = KroneckerProblem(LeastSquares(X[train], y[train]), deepest_shapes(128, 128))
         error = y - np.tensordot(X, problem.solve(rank, 0, tol=1e-5, max_sweeps=10), 2)
         found = [np.sqrt(np.mean(error[part] ** 2)) for part in (train, test)]
         np.testing.assert_allclose(found, expected, atol=1e-4)

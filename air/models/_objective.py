@@ -15,44 +15,44 @@ from air.models._blocks import Block, make_block
 from air.models._curvature import exact_inverse, sketched_inverse
 from air.models._lbfgs import Operator, minimise
 from air.models._options import Penalties
-from air.models._problem import Problem, Solution
 from air.models._start import quick_start
+from air.models._training import Solution, TrainingSet
 
 _PROBES = 32
 # The exact preconditioner costs about n / 6d evaluations of the objective, for patches of d pixels.
 _EXACT_SAMPLES_PER_PIXEL = 32
 
 
-def solve_fast(
-    problem: Problem, penalties: Penalties, tol: float, max_iter: int, start: Solution | None = None
+def solve_lbfgs(
+    training: TrainingSet, penalties: Penalties, tol: float, max_iter: int, start: Solution | None = None
 ) -> Solution:
-    objective = Objective(problem, penalties, start)
+    objective = Objective(training, penalties, start)
     if objective.start.size == 0:
-        return problem.solution(*objective.coefficients(objective.start), penalties, 1, True)
+        return training.solution(*objective.coefficients(objective.start), penalties, 1, True)
     x, n_iter, converged = minimise(objective, objective.preconditioner, objective.start, tol, max_iter)
-    return problem.solution(*objective.coefficients(x), penalties, max(n_iter, 1), converged)
+    return training.solution(*objective.coefficients(x), penalties, max(n_iter, 1), converged)
 
 
 class Objective:
     """The objective as a function of one vector: the correction to C, then the variables of D and of W."""
 
-    def __init__(self, problem: Problem, penalties: Penalties, start: Solution | None = None) -> None:
-        self.problem, self.penalties = problem, penalties
-        self.prior, self.ridge = problem.prior(penalties), problem.ridge(penalties)
+    def __init__(self, training: TrainingSet, penalties: Penalties, start: Solution | None = None) -> None:
+        self.training, self.penalties = training, penalties
+        self.prior, self.ridge = training.prior(penalties), training.ridge(penalties)
         self.blocks: list[Block] = []
-        if problem.has_term(penalties):
+        if training.has_term(penalties):
             D, W = (start.D, start.W) if start is not None and start.D.any() else self._first_guess()
             if D.any():
                 self.blocks = [
-                    make_block(D, problem.options.value_rank, self._blur),
-                    make_block(W, problem.options.key_rank),
+                    make_block(D, training.options.value_rank, self._blur),
+                    make_block(W, training.options.key_rank),
                 ]
         correction = np.zeros(0)
-        if not self.prior.quadratic and problem.options.terms != "hetero":
-            correction = np.zeros(problem.X[0].size)
+        if not self.prior.quadratic and training.options.terms != "hetero":
+            correction = np.zeros(training.X[0].size)
             if start is not None:
-                h = problem.evaluate(start.D, start.W)[0] if self.blocks and start.D.any() else 0
-                correction = self.prior.blur(start.C, -0.5).ravel() - self.ridge.coef(problem.y - h)
+                h = training.evaluate(start.D, start.W)[0] if self.blocks and start.D.any() else 0
+                correction = self.prior.blur(start.C, -0.5).ravel() - self.ridge.coef(training.y - h)
         parts = [correction, *(block.start for block in self.blocks)]
         self.start = np.concatenate(parts)
         self._cuts = np.cumsum([part.size for part in parts[:-1]], dtype=int)
@@ -60,11 +60,11 @@ class Objective:
     def __call__(self, x: NDArray) -> tuple[float, NDArray]:
         correction, *variables = np.split(x, self._cuts)
         if not self.blocks:
-            value, _, in_correction = self._shared_part(self.problem.y, correction)
+            value, _, in_correction = self._shared_part(self.training.y, correction)
             return value, in_correction
         D, W = self._matrices(variables)
-        h, pullback = self.problem.evaluate(D, W)
-        value, in_target, in_correction = self._shared_part(self.problem.y - h, correction)
+        h, pullback = self.training.evaluate(D, W)
+        value, in_target, in_correction = self._shared_part(self.training.y - h, correction)
         in_D, in_W = pullback(-in_target)
         size, in_size = self._size(D)
         lambda2, squares = self.penalties.lambda2, np.vdot(W, W)
@@ -74,11 +74,11 @@ class Objective:
 
     def coefficients(self, x: NDArray) -> tuple[NDArray, NDArray, NDArray]:
         correction, *variables = np.split(x, self._cuts)
-        D, W = self._matrices(variables) if self.blocks else self.problem.no_term()
-        coef = self.ridge.coef(self.problem.y - (self.problem.evaluate(D, W)[0] if self.blocks else 0))
+        D, W = self._matrices(variables) if self.blocks else self.training.no_term()
+        coef = self.ridge.coef(self.training.y - (self.training.evaluate(D, W)[0] if self.blocks else 0))
         if correction.size:
             coef += correction
-        return self.prior.blur(coef.reshape(self.problem.shape)), D, W
+        return self.prior.blur(coef.reshape(self.training.shape)), D, W
 
     def preconditioner(self, x: NDArray) -> Operator:
         """Approximate the inverse Hessian at x."""
@@ -96,7 +96,9 @@ class Objective:
     def _term_preconditioner(self, variables: list[NDArray]) -> Operator:
         D, W = self._matrices(variables)
         exact = self.ridge.n <= min(_EXACT_SAMPLES_PER_PIXEL * len(W), D.size)
-        stacks = self.problem.term.jacobians(D, W) if exact else self.problem.evaluate(D, W)[1](self._probes)
+        stacks = (
+            self.training.term.jacobians(D, W) if exact else self.training.evaluate(D, W)[1](self._probes)
+        )
         factors, seen, dampings = [], [], []
         sizes = np.vdot(W, W), self._size(D)[0]
         for block, x, stack, size in zip(self.blocks, variables, stacks, sizes, strict=True):
@@ -124,7 +126,7 @@ class Objective:
             return value, 2 * residual / ridge.n, correction
         coef = ridge.coef(target) + correction
         residual = design.unpenalised.remove(target - design.times(coef))
-        size, in_size = self.prior(self.prior.blur(coef.reshape(self.problem.shape)))
+        size, in_size = self.prior(self.prior.blur(coef.reshape(self.training.shape)))
         in_coef = (
             ridge.alpha * self.prior.blur(in_size).ravel() - 2 * design.transpose_times(residual)
         ) / ridge.n
@@ -133,8 +135,8 @@ class Objective:
 
     def _first_guess(self) -> tuple[NDArray, NDArray]:
         """Take the spectral start on the ridge residual, and the best multiple of its D."""
-        term = self.problem.term
-        _, residual = self.ridge.profile(self.problem.y)
+        term = self.training.term
+        _, residual = self.ridge.profile(self.training.y)
         D, W = quick_start(term, residual)
         if not D.any():
             return D, W
@@ -151,10 +153,10 @@ class Objective:
         return self.blocks[0].matrix(variables[0]), self.blocks[1].matrix(variables[1])
 
     def _size(self, D: NDArray) -> tuple[float, NDArray]:
-        value, gradient = self.prior(self.problem.as_image(D))
-        return value, self.problem.as_matrix(gradient)
+        value, gradient = self.prior(self.training.as_image(D))
+        return value, self.training.as_matrix(gradient)
 
     def _blur(self, matrices: NDArray) -> NDArray:
         if self.prior.stiffness == 0:
             return matrices
-        return self.problem.as_matrix(self.prior.blur(self.problem.as_image(matrices)))
+        return self.training.as_matrix(self.prior.blur(self.training.as_image(matrices)))

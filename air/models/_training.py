@@ -10,7 +10,7 @@ from air.models._options import Options, Penalties
 from air.models._patches import from_patches, patch_shape, to_patches
 from air.models._priors import Prior
 from air.models._ridge import Design, Ridge, Unpenalised
-from air.models._terms import Pullback, Term, make_term
+from air.models._terms import HeteroTerm, Pullback, make_term
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Solution:
     converged: bool
 
 
-class Problem:
+class TrainingSet:
     def __init__(self, X: NDArray, y: NDArray, covariates: NDArray, options: Options) -> None:
         self.X, self.y, self.options = X, y, options
         self.shape = X.shape[1:]
@@ -38,7 +38,7 @@ class Problem:
         self._evaluation: tuple[tuple[bytes, bytes], tuple[NDArray, Pullback]] | None = None
 
     @cached_property
-    def term(self) -> Term:
+    def term(self) -> HeteroTerm:
         return make_term(to_patches(self.X, self.patch), self.options.attention, self.options.center)
 
     def evaluate(self, D: NDArray, W: NDArray) -> tuple[NDArray, Pullback]:
