@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import errno
 import glob
 import json
 import os
 import re
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -24,19 +25,28 @@ _NEEDS_ESCAPE = re.compile(r"'*[=+\-@\t\r]")
 
 @contextmanager
 def atomic(path: str | Path) -> Iterator[Path]:
-    """Yield a temporary path with the same extension, which becomes `path` if the block succeeds."""
+    """Yield a temporary path with the same extension, which becomes `path` if the block succeeds.
+
+    Of several writers at one time, all succeed and the whole file of one remains. The first to finish clears
+    away the others' temporary files, since nothing tells a killed writer from one on another machine.
+    """
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".partial-{uuid.uuid4().hex[:8]}-{path.name}")
+    before = _identity(path)
     try:
         yield partial
         with partial.open("rb+") as written:
             os.fsync(written.fileno())  # or a crash of the machine could leave the name without the content
+        rivals = list(path.parent.glob(f".partial-????????-{glob.escape(path.name)}"))
         partial.replace(path)
-        for left_by_a_kill in path.parent.glob(f".partial-????????-{glob.escape(path.name)}"):
-            left_by_a_kill.unlink(missing_ok=True)
+        for killed_or_slower in rivals:
+            with suppress(OSError):
+                killed_or_slower.unlink()
     except OSError as error:
         if error.errno and error.filename in (None, str(partial)):  # a full disk names no file
+            if error.errno in (errno.ENOENT, errno.ESTALE) and _identity(path) != before:
+                return  # another writer finished first
             raise OSError(error.errno, error.strerror, str(path)) from error
         raise
     finally:
@@ -82,6 +92,14 @@ def read_tsv(path: str | Path, numeric: tuple[str, ...] = ()) -> pd.DataFrame:
         else:
             table[name] = table[name].map(_unescape)
     return table
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    """Changes when the file is replaced."""
+    with suppress(OSError):
+        status = path.stat()
+        return status.st_ino, status.st_ctime_ns
+    return None
 
 
 def _escape(cell: object) -> object:

@@ -1,29 +1,40 @@
 """Reads, checks, registers, normalises and slices scans, and owns the grid and its inverse."""
 
 from air.imaging._assemble import Stack, assemble
-from air.imaging._cache import prepare_batch
+from air.imaging._cache import fetch, prepare_batch
 from air.imaging._files import ScanError, scan_name, scan_stamp
 from air.imaging._grid import Grid
 from air.imaging._header import Header, check_header
 from air.imaging._prepare import Prepared, cut, grid_for, prepare_scan
 from air.imaging._settings import Preprocessing, Slab
-from air.imaging._template import template_anatomy
+from air.imaging._slices import Space, read_scans, read_space, write_slices
+from air.imaging._template import template_anatomy, template_file
+from air.imaging._views import VIEW_SIDE, template_outline, without_features
 
 __all__ = [
+    "VIEW_SIDE",
     "Grid",
     "Header",
     "Prepared",
     "Preprocessing",
     "ScanError",
     "Slab",
+    "Space",
     "Stack",
     "assemble",
     "check_header",
     "cut",
+    "fetch",
     "grid_for",
     "prepare_batch",
     "prepare_scan",
+    "read_scans",
+    "read_space",
     "scan_name",
     "scan_stamp",
     "template_anatomy",
+    "template_file",
+    "template_outline",
+    "without_features",
+    "write_slices",
 ]

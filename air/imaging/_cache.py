@@ -1,12 +1,12 @@
-"""One small file a scan, holding what `prepare_scan` returned or why it refused."""
+"""Prepared scans, one file each, named by the scan's content so that any number of runs can share them.
+
+Nothing stored names a path. A refusal does, and costs no registration, so it is not stored.
+"""
 
 from __future__ import annotations
 
-import dataclasses
 import hashlib
-import json
-import zipfile
-import zlib
+import stat
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -16,13 +16,14 @@ import numpy as np
 
 from air.errors import InputError
 from air.files import atomic
-from air.imaging._files import AccessError, ScanError, scan_checksum, scan_stamp
+from air.imaging._files import ScanError, scan_checksum, scan_stamp
+from air.imaging._header import check_header
 from air.imaging._prepare import Prepared, prepare_scan
 from air.imaging._settings import Preprocessing
 from air.progress import progress
 
 # Raise this with any change to the entries' layout or to the numbers that `prepare_scan` returns.
-CACHE_VERSION = 2
+CACHE_VERSION = 3
 
 
 def prepare_batch(
@@ -35,59 +36,44 @@ def prepare_batch(
 
 
 def fetch(path: str | Path, preprocessing: Preprocessing, cache: str | Path) -> Prepared:
-    """What `prepare_scan` returns or raises, from the cache if it is there and still true."""
-    file = _entry_file(path, preprocessing, cache)
-    stamp = scan_stamp(path)  # taken first, so that a scan replaced while it is read is noticed next time
+    """What `prepare_scan` returns or raises, from the cache if a scan with the same bytes is there."""
+    check_header(path, preprocessing.orientation)  # the same bytes may be refused under another name
+    memo = _file(cache, str(Path(path).absolute()), scan_stamp(path))  # spares hashing an unchanged file
+    remembered = _load(memo).get("checksum")
+    checksum = remembered or scan_checksum(path)
+    file = _file(cache, preprocessing, checksum)
     entry = _load(file)
-    if entry.get("stamp") != stamp:
-        # A file that was only touched or copied back keeps its result.
-        if "checksum" not in entry or entry["checksum"] != scan_checksum(path):
-            entry = _prepare(path, preprocessing)
-        _store(file, entry | {"stamp": stamp})
-    if "refusal" in entry:
-        raise ScanError(entry["refusal"], entry["cause"])
-    return Prepared(**{field.name: entry[field.name] for field in dataclasses.fields(Prepared)})
+    if entry.keys() != Prepared.__dataclass_fields__.keys():
+        entry = vars(prepare_scan(path, preprocessing))
+        if entry["checksum"] == checksum:  # or else the scan was replaced while it was read
+            _store(file, entry)
+    if not remembered:
+        _store(memo, {"checksum": checksum})
+    return Prepared(**entry)
 
 
-def _entry_file(path: str | Path, preprocessing: Preprocessing, cache: str | Path) -> Path:
-    key = json.dumps([CACHE_VERSION, dataclasses.asdict(preprocessing), str(Path(path).absolute())])
-    name = hashlib.sha256(key.encode()).hexdigest()[:32]
-    return Path(cache) / name[:2] / f"{name}.zip"
-
-
-def _prepare(path: str | Path, preprocessing: Preprocessing) -> dict[str, Any]:
-    try:
-        return dataclasses.asdict(prepare_scan(path, preprocessing))
-    except AccessError:
-        raise
-    except ScanError as error:
-        return {"refusal": str(error), "cause": error.cause}
+def _file(cache: str | Path, *key: object) -> Path:
+    name = hashlib.sha256(repr((CACHE_VERSION, *key)).encode()).hexdigest()[:32]
+    return Path(cache) / name[:2] / f"{name}.npz"
 
 
 def _load(file: Path) -> dict[str, Any]:
     """The entry, or nothing if it is absent or damaged. The archive's checksums catch altered bytes."""
-    try:
-        with zipfile.ZipFile(file) as archive:
-            entry = json.loads(archive.read("facts.json"))
-            for name, (dtype, shape) in entry.pop("arrays").items():
-                entry[name] = np.frombuffer(archive.read(name), dtype).reshape(shape).copy()
-    except (OSError, EOFError, KeyError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error):
-        return {}
-    return entry
+    with suppress(Exception), file.open("rb") as stream:  # NumPy raises errors of many kinds for damage
+        arrays = np.load(stream, allow_pickle=False)
+        return {name: array if array.ndim else array.item() for name, array in arrays.items()}
+    return {}
 
 
 def _store(file: Path, entry: dict[str, Any]) -> None:
-    arrays = {name: value for name, value in entry.items() if isinstance(value, np.ndarray)}
-    facts = {name: value for name, value in entry.items() if name not in arrays}
-    facts["arrays"] = {name: (array.dtype.str, array.shape) for name, array in arrays.items()}
+    """Entries take the permissions of the cache's folder, so that no user's umask shuts out the others."""
     try:
-        with (
-            atomic(file) as partial,
-            zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
-        ):
-            archive.writestr("facts.json", json.dumps(facts))
-            for name, array in arrays.items():
-                archive.writestr(name, array.tobytes())
+        with atomic(file) as partial:
+            np.savez_compressed(partial, allow_pickle=False, **entry)
+            mode = stat.S_IMODE(file.parents[1].stat().st_mode) & ~stat.S_ISVTX
+            with suppress(OSError):  # the subfolder may be another user's, and some disks have no modes
+                partial.chmod(mode & 0o666)
+                file.parent.chmod(mode)
     except OSError as error:
         raise InputError(
             f"The cache in {file.parents[1]} cannot be written ({error.strerror or error}). "

@@ -30,10 +30,6 @@ class ScanError(InputError):
         return str(self.args[0])
 
 
-class AccessError(ScanError):
-    """The file could not be reached. That says nothing about its content, so it is never cached."""
-
-
 def scan_name(path: str | Path) -> str:
     """The file's name without its image extension."""
     return _EXTENSION.sub("", Path(path).name)
@@ -112,13 +108,13 @@ def _explained(file: Path) -> Iterator[None]:
         raise damaged(file, "its compressed data fail their check") from error
     except FileNotFoundError as error:
         if file.is_symlink():
-            raise AccessError(
+            raise ScanError(
                 f"{file} is a link to a file that is not there. Fetch it (`datalad get`) or mend the link.",
                 "dangling link",
             ) from error
-        raise AccessError(f"{file} does not exist. Restore it.", "missing file") from error
+        raise ScanError(f"{file} does not exist. Restore it.", "missing file") from error
     except OSError as error:
-        raise AccessError(
+        raise ScanError(
             f"{file} cannot be read ({error.strerror or error}). Check its permissions and its disk.",
             "unreadable file",
         ) from error

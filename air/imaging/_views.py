@@ -10,7 +10,7 @@ import scipy
 from air.imaging._grid import MNI_AFFINE, MNI_SPACING, SHAPE
 from air.imaging._template import grid_mask, grid_template, template_mask
 
-SIDE = max(SHAPE)
+VIEW_SIDE = max(SHAPE)
 _MARGIN_VOXELS = 2  # shown around the template's mask, so that a brain that spills over it can be seen
 _FEATURE_VOXELS = 6  # a disc of this radius, about 2 cm, does not fit into a nose, a lip, a chin or an ear
 _SKIN_VOXELS = 3
@@ -49,7 +49,7 @@ def without_features(views: np.ndarray, *, passed: bool) -> np.ndarray:
 
 def _has_neck(coronal: np.ndarray) -> bool:
     """A whole head runs out of its field of view, whichever way it is turned."""
-    margin = (SIDE - SHAPE[0]) // 2
+    margin = (VIEW_SIDE - SHAPE[0]) // 2
     tissue = coronal[margin:-margin, margin:-margin] > _AIR
     return bool(tissue.sum() - tissue[1:-1, 1:-1].sum() > _NECK_VOXELS)
 
@@ -58,7 +58,7 @@ def _cuts(volume: np.ndarray) -> np.ndarray:
     """As pictures: rows run down, and the person's left (in the sagittal cut, the back) is on the left."""
     x, y, z = (length // 2 for length in volume.shape)
     pictures = [np.rot90(plane) for plane in (volume[:, y], volume[:, :, z], volume[x])]
-    gaps = [SIDE - np.array(picture.shape) for picture in pictures]
+    gaps = [VIEW_SIDE - np.array(picture.shape) for picture in pictures]
     return np.stack(
         [np.pad(p, np.c_[gap // 2, gap - gap // 2]) for p, gap in zip(pictures, gaps, strict=True)]
     )

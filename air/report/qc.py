@@ -11,9 +11,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from air.imaging import Preprocessing
-from air.imaging._cache import fetch
-from air.imaging._views import SIDE, template_outline, without_features
+from air.imaging import VIEW_SIDE, Preprocessing, fetch, template_outline, without_features
 from air.progress import progress
 from air.report.style import COLORS, PAGE_WIDTH, save_figure, use_style
 
@@ -91,7 +89,10 @@ def _sheet(pictures: list[np.ndarray], outline: np.ndarray, rows: pd.DataFrame, 
         axes.contour(_mosaic([outline] * len(pictures), columns), [0.5], colors=_OUTLINE, linewidths=0.45)
     axes.set_axis_off()
     for place, row in enumerate(rows.itertuples()):
-        left, top = place % columns * (len(outline) * SIDE + _GAP), place // columns * (SIDE + _CAPTION)
+        left, top = (
+            place % columns * (len(outline) * VIEW_SIDE + _GAP),
+            place // columns * (VIEW_SIDE + _CAPTION),
+        )
         verdict = "" if row.passed else ", failed but kept" if row.forced else ", failed"
         score = "no score" if np.isnan(row.score) else f"{row.score:.2f}"
         caption = f"{_shortened(row.label, _LETTERS_PER_VIEW * len(outline))}\n{score}{verdict}"
@@ -107,8 +108,10 @@ def _mosaic(thumbnails: list[np.ndarray], columns: int) -> np.ndarray:
 
 
 def _annotate(axes: Axes, left: float, top: float, views: int, caption: str, color: str) -> None:
-    axes.text(left + views * SIDE / 2, top + SIDE, caption, color=color, size=6, ha="center", va="top")
-    sided = min(views, 2) * SIDE  # the coronal and axial cuts
+    axes.text(
+        left + views * VIEW_SIDE / 2, top + VIEW_SIDE, caption, color=color, size=6, ha="center", va="top"
+    )
+    sided = min(views, 2) * VIEW_SIDE  # the coronal and axial cuts
     for letter, x in (("L", left + 4), ("R", left + sided - 4)):
         axes.text(x, top + 8, letter, color="white", size=5, ha="center", va="center")
 

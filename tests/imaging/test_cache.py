@@ -2,7 +2,9 @@
 
 import errno
 import os
-import zipfile
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -52,7 +54,6 @@ def test_a_replacement_of_the_same_size_and_date_is_noticed(tmp_path, run):
     assert run(path) == ["a.nii"]
     cached = _cache.fetch(path, ALIGNED, tmp_path / "cache")
     np.testing.assert_array_equal(cached.volume, prepare_scan(path, ALIGNED).volume)
-    assert len(list((tmp_path / "cache").rglob("*.zip"))) == 1
 
 
 @pytest.mark.parametrize("given", ["a.hdr", "a.img"])
@@ -82,7 +83,7 @@ def test_other_settings_or_another_version_prepare_again(tmp_path, run, monkeypa
 
 def test_a_damaged_entry_never_gives_other_numbers(tmp_path, run):
     run(path := scan(tmp_path / "a.nii"))
-    (entry,) = (tmp_path / "cache").rglob("*.zip")
+    entry = max((tmp_path / "cache").rglob("*.npz"), key=lambda file: file.stat().st_size)
     content, expected = entry.read_bytes(), prepare_scan(path, ALIGNED)
     for damage in (b"", content[: len(content) // 2]):
         entry.write_bytes(damage)
@@ -94,19 +95,68 @@ def test_a_damaged_entry_never_gives_other_numbers(tmp_path, run):
         assert found.digest == expected.digest
 
 
-def test_a_verdict_on_the_content_is_remembered(tmp_path, run):
-    (path := tmp_path / "a.nii").write_text("not an image")
-    assert run(path) == ["a.nii"]
-    assert run(path) == []
-    with pytest.raises(ScanError, match=r"a\.nii is damaged") as caught:
-        _cache.fetch(path, ALIGNED, tmp_path / "cache")
-    assert caught.value.cause == "damaged file"
+def test_a_copy_is_not_prepared_again_and_no_file_is_hashed_twice(tmp_path, run, monkeypatch):
+    run(path := scan(tmp_path / "a.nii"))
+    assert run(copy := shutil.copy(path, tmp_path / "b.nii")) == []
+    monkeypatch.setattr(_cache, "scan_checksum", None)
+    assert run(path, copy) == []
+
+
+def test_a_refusal_names_the_file_that_was_asked_for(tmp_path, run):
+    run(blank := save(image(np.zeros((4, 4, 4)), np.eye(4)), tmp_path / "theirs.nii"))
+    with pytest.raises(ScanError, match=r"mine\.nii is blank"):
+        _cache.fetch(shutil.copy(blank, tmp_path / "mine.nii"), ALIGNED, tmp_path / "cache")
+    run(good := scan(tmp_path / "a.nii"))
+    with pytest.raises(ScanError, match="named like a gzip file"):
+        _cache.fetch(shutil.copy(good, tmp_path / "a.nii.gz"), ALIGNED, tmp_path / "cache")
+
+
+def test_a_scan_replaced_while_it_is_read_does_not_spoil_the_entry_of_its_old_content(tmp_path, monkeypatch):
+    first, same = scan(tmp_path / "a.nii"), scan(tmp_path / "b.nii")
+    with monkeypatch.context() as patch:
+        patch.setattr(_cache, "prepare_scan", lambda path, how: prepare_scan(scan(path, seed=1), how))
+        _cache.fetch(first, ALIGNED, tmp_path / "cache")
+    assert _cache.fetch(same, ALIGNED, tmp_path / "cache").digest == prepare_scan(same, ALIGNED).digest
+
+
+def test_entries_are_as_open_as_the_folder_whatever_the_umask(tmp_path, run):
+    (tmp_path / "cache").mkdir()
+    (tmp_path / "cache").chmod(0o770)
+    umask = os.umask(0o077)
+    try:
+        run(scan(tmp_path / "a.nii"))
+    finally:
+        os.umask(umask)
+    assert {path.stat().st_mode & 0o777 for path in (tmp_path / "cache").rglob("*")} == {0o770, 0o660}
+
+
+def test_processes_that_fill_one_cache_at_the_same_time_all_succeed(tmp_path, run):
+    paths = [scan(tmp_path / f"{seed}.nii", seed) for seed in range(25)]
+    script = (
+        "import sys; from air.imaging import Preprocessing, fetch; print(flush=True); sys.stdin.read()\n"
+        "for path in sys.argv[2:]: print(fetch(path, Preprocessing('aligned'), sys.argv[1]).volume.sum())"
+    )
+    command = [sys.executable, "-c", script, tmp_path / "cache", *paths]
+    jobs = [
+        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) for _ in range(3)
+    ]
+    for job in jobs:
+        job.stdout.readline()
+    for job in jobs:
+        job.stdin.close()  # the signal to start
+    expected = [str(prepare_scan(path, ALIGNED).volume.sum()) for path in paths]
+    for job in jobs:
+        with job:
+            assert job.stdout.read().split() == expected
+        assert job.returncode == 0
+    assert run(*paths) == []
+    assert not list((tmp_path / "cache").rglob(".partial-*"))
 
 
 def test_a_dangling_link_is_tried_again(tmp_path, run):
     (link := tmp_path / "a.nii").symlink_to("target.nii")
     stamp = scan_stamp(link)
-    assert run(link) == run(link) == ["a.nii"]
+    assert run(link) == []
     scan(tmp_path / "target.nii")
     assert scan_stamp(link) != stamp
     assert _cache.fetch(link, ALIGNED, tmp_path / "cache").passed
@@ -131,7 +181,7 @@ def test_a_full_disk_stops_the_batch_and_leaves_no_entry(tmp_path, run, monkeypa
 
     path = scan(tmp_path / "a.nii")
     with monkeypatch.context() as patch:
-        patch.setattr(zipfile.ZipFile, "writestr", full)
+        patch.setattr(os, "fsync", full)
         with pytest.raises(InputError, match="No space left"):
             run(path)
     assert not [file for file in (tmp_path / "cache").rglob("*") if file.is_file()]

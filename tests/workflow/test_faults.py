@@ -38,7 +38,7 @@ def test_a_run_that_is_killed_and_runs_out_of_disk_resumes_to_the_same_results(m
     inputs = {path: path.read_bytes() for path in troubled.folder.rglob("*") if path.is_file()}
     calm.run(TARGET)
 
-    kill_when(troubled, "cache/*/*.zip")
+    kill_when(troubled, "cache/*/*.npz")
     full = subprocess.run(
         troubled.command(TARGET), cwd=troubled.folder, preexec_fn=small_disk, capture_output=True, text=True
     )

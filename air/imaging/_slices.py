@@ -1,0 +1,65 @@
+"""The file ``slices.npz``: every scan of a cohort on one grid."""
+
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from air.errors import InputError
+from air.files import write_arrays
+from air.imaging._assemble import Stack
+from air.imaging._grid import Grid
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Space:
+    """Where the slices lie. `anatomy` (the template or the cohort mean) and `mask` are shaped like one scan."""
+
+    grid: Grid
+    anatomy: NDArray[np.float32]
+    mask: NDArray[np.bool_]
+
+
+def write_slices(path: str | Path, stack: Stack) -> None:
+    write_arrays(
+        path,
+        format_version=FORMAT_VERSION,
+        X=stack.X,
+        id=np.asarray(stack.id, str),
+        affine=stack.grid.affine,
+        shape=stack.grid.shape,
+        axis=stack.grid.axis,
+        anatomy=stack.anatomy,
+        mask=stack.mask,
+    )
+
+
+def read_space(path: str | Path) -> Space:
+    with _open(path) as file:
+        return Space(
+            Grid(tuple(file["shape"]), file["affine"], str(file["axis"])), file["anatomy"], file["mask"]
+        )
+
+
+def read_scans(path: str | Path) -> tuple[NDArray[np.float32], NDArray[np.str_]]:
+    """`X` and `id`."""
+    with _open(path) as file:
+        return file["X"], file["id"]
+
+
+def _open(path: str | Path) -> np.lib.npyio.NpzFile:
+    try:
+        file = np.load(path, allow_pickle=False)
+        found = int(file["format_version"])
+    except (EOFError, KeyError, ValueError, zipfile.BadZipFile) as error:
+        raise InputError(f"{path} is damaged. Delete it and run again.") from error
+    if found > FORMAT_VERSION:
+        file.close()
+        raise InputError(
+            f"{path} is in slice format {found}, newer than this AIR's. Upgrade AIR, or delete it."
+        )
+    return file
