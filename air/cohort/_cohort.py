@@ -1,7 +1,5 @@
 """The result of the join, and its summary."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import pandas as pd
@@ -31,6 +29,11 @@ class Cohort:
     outcome_range: tuple[float, float] | None
     notes: list[str]
     tables: list[str]
+
+    @property
+    def scan_paths(self) -> list[str]:
+        """Every scan that was found, used or not. One in DICOM is a folder."""
+        return sorted({*self.scans["path"], *self.excluded["path"]} - {""})
 
 
 def summarize(cohort: Cohort) -> str:

@@ -1,20 +1,23 @@
 """What else is known about each matched scan: site, sex, age, diagnosis and the covariates."""
 
-from __future__ import annotations
-
 import math
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from air.cohort._dates import read_days
-from air.cohort._grids import name_key
-from air.cohort._numbers import MISSING_CODES, is_missing_or_code, read_numbers
 from air.cohort._records import Ledger, Match
 from air.cohort._spec import CohortSpec
-from air.cohort._table import Table, missing_column
 from air.cohort._words import count, some
+from air.cohort.tables import (
+    MISSING_CODES,
+    Table,
+    is_missing_or_code,
+    missing_column,
+    name_key,
+    read_days,
+    read_numbers,
+)
 from air.errors import InputError
 
 _SEX_COLUMNS = ("sex", "gender", "PTGENDER", "M/F")

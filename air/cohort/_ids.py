@@ -1,7 +1,5 @@
 """Ids are text and are joined only when equal. This explains the ones that nearly are."""
 
-from __future__ import annotations
-
 import difflib
 import re
 from collections.abc import Callable, Collection, Sequence

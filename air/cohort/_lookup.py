@@ -1,7 +1,5 @@
 """Looking up new scans in a table, for a model that is already fitted."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,8 +11,8 @@ from air.cohort._ids import check_overlap
 from air.cohort._records import Ledger, Match, Scan, Score, Scores, grouped
 from air.cohort._scores import OutcomeRange, check_agreement, outcome_names, score_rows
 from air.cohort._spec import CohortSpec
-from air.cohort._table import Table, read_table
 from air.cohort._words import some
+from air.cohort.tables import Table, read_table
 from air.errors import InputError
 
 
@@ -36,11 +34,12 @@ def read_table_by_id(
     """
     source = read_table(table, [id_column] if id_column else ["id", *outcome_names(outcome), *covariates])
     column = source.require(id_column, "the id column") if id_column else _column_of(source, ids)
-    check_overlap(ids, source.cells(column), f"{source.name}, column {column}", "An id is the file's name.")
+    listed = source.ids(column, ids)
+    check_overlap(ids, listed, f"{source.name}, column {column}", "An id is the file's name.")
     if source.find(*outcome_names(outcome)):
-        scores = score_rows(source, source.cells(column), outcome, outcome_range)
+        scores = score_rows(source, listed, outcome, outcome_range)
     else:
-        cells = enumerate(source.cells(column))
+        cells = enumerate(listed)
         scores = Scores(source, "", None, [Score(id_, at, source.places[at], math.nan) for at, id_ in cells])
 
     rows = grouped(scores.rows, lambda score: score.id)
@@ -48,7 +47,7 @@ def read_table_by_id(
     for match in matches:
         check_agreement(scores, match, [*covariates, site_column])
     spec = CohortSpec(
-        layout="files", images="{id}", table=table, covariates=covariates, site_column=site_column
+        layout="files", images="{id}", table=str(table), covariates=covariates, site_column=site_column
     )
     describer = Describer(matches, source, spec, Ledger())
     columns = {"id": [match.scan.id for match in matches], "outcome": describer.outcome(scores.outcome)}

@@ -1,23 +1,18 @@
 """From settings to a cohort, whatever the layout."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import pandas as pd
 
-from air.cohort._adni import match_adni
-from air.cohort._bids import match_bids
 from air.cohort._cohort import Cohort, describe_causes
 from air.cohort._describe import Describer
-from air.cohort._files import match_files
-from air.cohort._grids import name_key
 from air.cohort._records import Ledger, Match, Scores
 from air.cohort._scores import check_agreement
 from air.cohort._spec import CohortSpec
+from air.cohort.layouts import LAYOUTS
+from air.cohort.tables import name_key
 from air.errors import InputError
 
-_LAYOUTS = {"files": match_files, "adni": match_adni, "bids": match_bids}
 _ONLY_FOR = {
     "collection": ("adni",),
     "bids_root": ("bids",),
@@ -33,7 +28,7 @@ def match_cohort(spec: CohortSpec) -> Cohort:
     for key, layouts in _ONLY_FOR.items():
         if getattr(spec, key) and spec.layout not in layouts:
             ledger.notes.append(f"cohort.{key} has no effect with layout {spec.layout}.")
-    matches, scores = _LAYOUTS[spec.layout](spec, ledger)
+    matches, scores = LAYOUTS[spec.layout](spec, ledger)
     excluded = _excluded(ledger)
     if not matches:
         causes = describe_causes(excluded[excluded["kind"] == "scan"])

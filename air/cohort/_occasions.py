@@ -1,14 +1,10 @@
 """Columns that say when a row is from. A join that cannot use them must not mix up the rows they tell apart."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 
-from air.cohort._grids import name_key
-from air.cohort._numbers import is_missing_or_code
 from air.cohort._records import Scan, Score
-from air.cohort._table import Table
+from air.cohort.tables import Table, is_missing_or_code, name_key
 from air.errors import InputError
 
 _VISIT = re.compile(

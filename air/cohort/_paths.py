@@ -1,7 +1,5 @@
 """Telling image files by their names. A link whose target is absent still counts as a scan."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Container, Iterable, Iterator, Sequence

@@ -1,18 +1,16 @@
 """Who each scan belongs to. Taking one person for two would put them on both sides of a fold."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 
-from air.cohort._numbers import is_missing, is_missing_or_code
 from air.cohort._records import Ledger, Match, Scan, grouped
 from air.cohort._spec import CohortSpec
-from air.cohort._table import Table
+from air.cohort.tables import Table, is_missing, is_missing_or_code
 from air.errors import InputError
 
-PTID = r"(?<!\d)\d{3}_S_\d{4,}"
-_KNOWN_PEOPLE = (r"OAS\d_?\d+", PTID, r"sub-[A-Za-z0-9+]+(?=[_/]|$)")
+_PTID = r"(?<!\d)\d{3}_S_\d{4,}"
+_KNOWN_PEOPLE = (r"OAS\d_?\d+", _PTID, r"sub-[A-Za-z0-9+]+(?=[_/]|$)")
 _TIME_UNITS = r"(?:m|mo|month|w|wk|week|y|yr|year|d|day)s?"
 _VISIT_WORDS = (
     rf"(?:mri?|ses|sess|session|visit|v|tp|timepoint|time|t|scan|run|rep|wave|fu|{_TIME_UNITS})[-_]?\d+"
@@ -32,6 +30,12 @@ _PERSON_COLUMNS = (*_STUDY_IDS, *_PERSON_WORDS, *(f"{word}_id" for word in _PERS
 Suspect = tuple[list[Scan], str, str]  # scans that may be one person, the evidence, and the setting to use
 
 
+@cache
+def parse_ptid(text: str) -> str:
+    """ADNI's PTID within a text, or nothing."""
+    return found[0].upper() if (found := re.search(_PTID, text, re.IGNORECASE)) else ""
+
+
 def person_in(id_: str, pattern: str) -> str:
     """The part of an id that the pattern's first group, or else the whole pattern, matches."""
     found = re.search(pattern, id_)
@@ -41,6 +45,12 @@ def person_in(id_: str, pattern: str) -> str:
         f"cohort.person_pattern '{pattern}' finds no person in the id '{id_}'. "
         "Widen the pattern, or leave the scan out with cohort.exclude."
     )
+
+
+def with_people(ids: Sequence[str], pattern: str | None) -> list[str]:
+    """The ids, and the people that the pattern finds in them."""
+    found = [re.search(pattern, id_) for id_ in ids] if pattern else []
+    return [*ids, *(match[1 if match.re.groups else 0] or "" for match in found if match)]
 
 
 def assign_people(matches: Sequence[Match], table: Table, spec: CohortSpec, ledger: Ledger) -> None:

@@ -1,14 +1,12 @@
 """Scans, scores and their pairs, and the ledger of all that is left out on the way."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from air.cohort._table import Table, read_table
+from air.cohort.tables import Table, read_table
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)

@@ -1,16 +1,12 @@
 """Reading the outcome from a table, row by row."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Sequence
 
-from air.cohort._grids import name_key
-from air.cohort._numbers import MISSING_CODES, is_missing_or_code, read_numbers
 from air.cohort._records import Match, Score, Scores, Why
-from air.cohort._table import Table
 from air.cohort._words import count, some
+from air.cohort.tables import MISSING_CODES, Table, is_missing_or_code, name_key, read_numbers
 from air.errors import InputError
 
 MMSE_COLUMNS = ("MMSE", "MMSCORE", "MMS")
@@ -23,6 +19,11 @@ OutcomeRange = str | Sequence[float] | None
 
 def outcome_names(outcome: str) -> tuple[str, ...]:
     return MMSE_COLUMNS if outcome == "auto" else (outcome,)
+
+
+def is_mmse(name: str) -> bool:
+    """Whether a column's name is one of those under which studies keep the MMSE."""
+    return name_key(name) in _MMSE_KEYS
 
 
 def is_baseline(column: str) -> bool:
@@ -70,7 +71,7 @@ def _limits(column: str, outcome_range: OutcomeRange) -> tuple[float, float] | N
     if outcome_range is None:
         return None
     if outcome_range == "auto":
-        return (0.0, 30.0) if name_key(column) in _MMSE_KEYS else None
+        return (0.0, 30.0) if is_mmse(column) else None
     if isinstance(outcome_range, str) or len(outcome_range) != 2 or outcome_range[0] >= outcome_range[1]:
         raise InputError(f"cohort.outcome_range is {outcome_range}. Set it to [low, high], auto or null.")
     return float(outcome_range[0]), float(outcome_range[1])

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from pathlib import Path
 from typing import Any
 
 from air.errors import InputError
@@ -22,12 +21,12 @@ class CohortSpec:
     """Where a cohort is and how to join it. The fields are the keys under ``cohort`` in the config."""
 
     layout: str
-    images: str | Path
-    table: str | Path | None = None
+    images: str
+    table: str | None = None
     sheet: str | None = None
-    collection: str | Path | None = None
-    bids_root: str | Path | None = None
-    entities: Mapping[str, str | int | None] = field(default_factory=dict)
+    collection: str | None = None
+    bids_root: str | None = None
+    entities: dict[str, str | int | None] = field(default_factory=dict)
     id_column: str | None = None
     person_pattern: str | None = None
     person_column: str | None = None

@@ -1,7 +1,5 @@
 """For cohorts with visits: pairing by date, choosing among repeat scans, and keeping the first visit."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any
 

@@ -65,6 +65,11 @@ def test_each_form_gives_the_same_cohort(form):
     assert cohort.excluded.empty
 
 
+def test_a_workbook_number_that_fits_two_ids_is_refused():
+    with refused("row 2, column ID is the number 7", "'007' or '7'"):
+        files(workbook(Scores=ROWS), ["007", "7"])
+
+
 def test_rows_are_numbered_as_in_a_spreadsheet():
     cohort = files('Title\n\nID,MMSE,Note\na,28,"two\nlines"\n\nb,20,\n', ["a", "b"])
     assert list(cohort.scans["score_row"]) == ["scores.csv, row 4", "scores.csv, row 6"]
@@ -91,8 +96,8 @@ def test_a_workbook_with_two_candidate_sheets_needs_the_sheet():
         ("ID,MMSE,MMSCORE\na,28,20\n", ["MMSE, MMSCORE", "cohort.outcome"]),
         ("ID,MoCA\na,28\n", ["cohort.outcome", "ID, MoCA"]),
         ("Scan ID,MMSE\na,28\n", ["no column 'ID'", "cohort.id_column", "Did you mean Scan ID?"]),
-        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\0\0", [".xls", "xlsx or CSV"]),
-        (workbook(Scores=ROWS)[:300], ["cannot be read as xlsx"]),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\0\0", ["password", "xlsx or CSV"]),
+        (workbook(Scores=ROWS)[:300], ["damaged", "xlsx or CSV"]),
     ],
     ids=lambda value: value[0] if isinstance(value, list) else "",
 )

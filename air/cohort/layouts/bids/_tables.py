@@ -1,7 +1,5 @@
 """The tables of a BIDS dataset: which one holds the scores, and whom and when each row is about."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,16 +7,14 @@ from functools import cache
 from os.path import lexists
 from pathlib import Path
 
-from air.cohort._adni_collection import parse_ptid
-from air.cohort._bids_scans import session_key
-from air.cohort._dates import ordinal, read_days
-from air.cohort._numbers import is_missing
 from air.cohort._paths import existing_folder, list_folder, stem
+from air.cohort._people import parse_ptid
 from air.cohort._records import Ledger, Scan, grouped
 from air.cohort._scores import outcome_names
 from air.cohort._spec import CohortSpec
-from air.cohort._table import Table, stack
 from air.cohort._words import some
+from air.cohort.layouts.bids._scans import session_key
+from air.cohort.tables import Table, is_missing, ordinal, read_days, stack
 from air.errors import InputError
 
 ID_COLUMNS = ("participant_id", "subject_id", "subject", "participant", "OASISID", "PTID")

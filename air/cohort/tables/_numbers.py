@@ -1,31 +1,15 @@
 """Reading numbers, and the many ways of writing that there is none."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterable
 
-from air.cohort._table import Table
+from air.cohort.tables._table import Table
 from air.errors import InputError
 
 MISSING_CODES = (-1.0, -4.0)  # ADNI's and AIBL's: confirmed missing, not collected
-_MISSING = {
-    "",
-    "na",
-    "n/a",
-    "n.a.",
-    "#n/a",
-    "<na>",
-    "nan",
-    "nat",
-    "null",
-    "#null!",
-    "\\n",
-    "missing",
-    "unknown",
-}
-_MISSING |= {".", "-", "--", "?", "\N{EN DASH}", "\N{EM DASH}"}
+_MISSING = {"", "na", "n/a", "n.a.", "missing", "unknown", ".", "-", "--", "?", "\N{EN DASH}", "\N{EM DASH}"}
+_MISSING |= {"#n/a", "<na>", "nan", "nat", "null", "#null!", "\\n"}  # as programs write it
 _ASCII = {0x2212: "-"} | {wide: chr(wide - 0xFEE0) for wide in range(0xFF0B, 0xFF1A)}  # minus; full width
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _SPACED = re.compile(r"[+-]?\d{1,3}([ '\u2019\u202f\u2009]\d{3})+([.,]\d+)?")

@@ -1,26 +1,21 @@
 """ADNI's lists of images: the collection CSV, ``All_Images`` and ``MPRAGEMETA``."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from air.cohort._dates import read_days
-from air.cohort._numbers import read_numbers
 from air.cohort._paths import list_folder
-from air.cohort._people import PTID
+from air.cohort._people import parse_ptid
 from air.cohort._records import Ledger
-from air.cohort._table import Table
+from air.cohort.tables import Table, read_days, read_numbers
 from air.errors import InputError
 
 _IMAGE_COLUMNS = ("Image Data ID", "image_id", "ImageUID")
 _PERSON_COLUMNS = ("Subject", "subject_id", "PTID")
 _DATE_COLUMNS = ("Acq Date", "image_date", "ScanDate", "Study Date")
 _DESCRIPTION_COLUMNS = ("Description", "image_description", "Sequence")
-_PTID = re.compile(PTID, re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -40,13 +35,6 @@ class Listed:
 class Collection:
     table: Table
     images: dict[str, Listed]  # by image ID, without its I
-
-
-@cache
-def parse_ptid(text: str) -> str:
-    """The PTID within a text, or nothing."""
-    found = _PTID.search(text)
-    return found[0].upper() if found else ""
 
 
 @cache

@@ -1,42 +1,41 @@
-"""From the bytes of a CSV, TSV or xlsx file to a header and rows of text."""
+"""From the bytes of a text table or a workbook to a header and rows of text."""
 
-from __future__ import annotations
-
-import codecs
 import csv
 import datetime
 import io
 import re
 import unicodedata
-import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 from pathlib import Path
-from typing import Any
+
+from charset_normalizer import from_bytes
+from python_calamine import CalamineError, CalamineWorkbook
 
 from air.cohort._words import some
 from air.errors import InputError
 
 _HEADER_WITHIN = 50  # rows
 _DELIMITERS = "\t,;|"
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\u00ad"))
 _SEPARATORS = re.compile(r"[\s_.\-]+")
 _EXCEL_TEXT = re.compile(r'="(.*)"|\'(\d.*)')
 
+Rows = list[list[str]]
+
+
+class StoredNumber(str):
+    """A cell that a workbook holds as a number, so that it has no spelling of its own."""
+
 
 @dataclass(frozen=True)
-class Grid:
+class Sheet:
     """Every row of a file or sheet, as a spreadsheet would number them, and which one is the header."""
 
-    rows: list[list[str]]
+    rows: Rows
     header: int
     delimiter: str = ""  # none in a workbook
 
@@ -57,17 +56,17 @@ def name_key(name: str) -> str:
     return _SEPARATORS.sub("", clean(name)).casefold()
 
 
-def read_grid(path: Path, landmarks: Sequence[str], sheet: str | None) -> Grid:
+def read_sheet(path: Path, landmarks: Sequence[str], sheet: str | None) -> Sheet:
     """Read a table whose header is the fullest of the early rows that hold one of the `landmarks`."""
     try:
         content = path.read_bytes()
     except OSError as error:
         raise InputError(f"The table {path} cannot be read: {_why_unreadable(path, error)}") from None
     keys = {name_key(name) for name in landmarks}
-    if content.startswith(b"PK\x03\x04"):
-        return _read_workbook(path, content, keys, sheet)
+    if sheets := _worksheets(content):
+        return _choose_sheet(path, sheets, keys, sheet)
     if sheet:
-        raise InputError(f"cohort.sheet is set, but {path} is not an xlsx workbook. Remove the setting.")
+        raise InputError(f"cohort.sheet is set, but {path} is not a workbook. Remove the setting.")
     return _read_text(path, _decode(path, content), keys)
 
 
@@ -80,20 +79,14 @@ def _why_unreadable(path: Path, error: OSError) -> str:
 
 
 def _decode(path: Path, content: bytes) -> str:
-    encodings = [name for mark, name in _BYTE_ORDER_MARKS if content.startswith(mark)][:1]
-    if not encodings and b"\0" in content[:2]:
-        encodings = ["utf-16-be" if content[0] == 0 else "utf-16-le"]
-    for encoding in encodings or ["utf-8-sig", "cp1252", "latin-1"]:
-        try:
-            text = content.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            return text.rstrip("\x1a")  # the end-of-file mark of DOS programs
-    raise InputError(
-        f"{path} is not a CSV, TSV or xlsx table. If it is an old .xls workbook, is compressed or has a "
-        "password, save it again as xlsx or CSV."
-    )
+    # Ids, units and codes are messier than the prose for which the default threshold is set.
+    text = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()
+    if text is None:
+        raise InputError(
+            f"{path} is not a CSV, TSV or Excel table. If it is damaged, is compressed or has a password, "
+            "save it again as xlsx or CSV."
+        )
+    return str(text).rstrip("\x1a")  # the end-of-file mark of DOS programs
 
 
 def _find_header(rows: Iterable[list[str]], keys: set[str]) -> tuple[bool, int, int]:
@@ -108,7 +101,7 @@ def _find_header(rows: Iterable[list[str]], keys: set[str]) -> tuple[bool, int, 
     return best
 
 
-def _read_text(path: Path, text: str, keys: set[str]) -> Grid:
+def _read_text(path: Path, text: str, keys: set[str]) -> Sheet:
     lines = io.StringIO(text, newline="").readlines()
     opening = "".join(lines[:_HEADER_WITHIN])
     try:
@@ -119,14 +112,14 @@ def _read_text(path: Path, text: str, keys: set[str]) -> Grid:
     except csv.Error:
         raise InputError(f"{path} is not a table, or one of its first rows has an open quote.") from None
     delimiter = max(headers, key=lambda mark: headers[mark][:2])
-    return Grid(_split(path, lines, delimiter), headers[delimiter][2], delimiter)
+    return Sheet(_split(path, lines, delimiter), headers[delimiter][2], delimiter)
 
 
-def _split(path: Path, lines: list[str], delimiter: str) -> list[list[str]]:
+def _split(path: Path, lines: list[str], delimiter: str) -> Rows:
     # Strict, because a quote left open would otherwise swallow the rows below it.
     space_after_quote = re.compile(rf'" +(?=[{re.escape(delimiter)}\r\n]|$)')
     tidy = (space_after_quote.sub('"', line) if '" ' in line else line for line in lines)
-    rows: list[list[str]] = []
+    rows: Rows = []
     try:
         rows.extend(csv.reader(tidy, delimiter=delimiter, skipinitialspace=True, strict=True))
     except csv.Error:
@@ -136,8 +129,7 @@ def _split(path: Path, lines: list[str], delimiter: str) -> list[list[str]]:
     return rows
 
 
-def _read_workbook(path: Path, content: bytes, keys: set[str], sheet: str | None) -> Grid:
-    sheets = _sheets(path, content)
+def _choose_sheet(path: Path, sheets: dict[str, Rows], keys: set[str], sheet: str | None) -> Sheet:
     headers = {name: _find_header(rows, keys) for name, rows in sheets.items()}
     if sheet:
         names = [name for name in sheets if name == sheet] or [
@@ -154,31 +146,22 @@ def _read_workbook(path: Path, content: bytes, keys: set[str], sheet: str | None
             f"{path} has several sheets that could be the table: {some(names, 20)}. "
             "Name one in cohort.sheet, or save it as a file of its own."
         )
-    return Grid(sheets[names[0]], headers[names[0]][2])
+    return Sheet(sheets[names[0]], headers[names[0]][2])
 
 
-def _sheets(path: Path, content: bytes) -> dict[str, list[list[str]]]:
-    import openpyxl
-
-    sheets = {}
+def _worksheets(content: bytes) -> dict[str, Rows]:
+    """Each sheet of a workbook. Any other file has none."""
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about styles and extensions, which do not matter here
-            for sheet in openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True):
-                sheet.reset_dimensions()  # some programs state a size that is too small
-                sheets[sheet.title] = [[_cell_text(cell) for cell in row] for row in sheet.iter_rows()]
-    except Exception as error:  # a damaged workbook fails in the zip, the XML or anywhere after
-        raise InputError(f"{path} cannot be read as xlsx ({error}). Save it again as xlsx or CSV.") from None
-    return sheets or {"": []}
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheets = {name: book.get_sheet_by_name(name).to_python(False) for name in book.sheet_names}
+    except CalamineError:
+        return {}
+    return {name: [list(map(_cell_text, row)) for row in rows] for name, rows in sheets.items()}
 
 
-def _cell_text(cell: Any) -> str:
-    value = cell.value
-    if value is None:
-        return ""
+def _cell_text(value: object) -> str:
     if isinstance(value, datetime.datetime):
         return value.date().isoformat()
-    if type(value) in (int, float) and float(value).is_integer():
-        shown = cell.number_format or ""  # the format 000 shows 7 as 007
-        return str(int(value)).zfill(len(shown) if set(shown) == {"0"} else 0)
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return StoredNumber(int(value) if float(value).is_integer() else value)
     return str(value)

@@ -1,13 +1,11 @@
 """Reading dates cell by cell, without ever guessing whether the day or the month comes first."""
 
-from __future__ import annotations
-
 import re
 from datetime import date
 from functools import cache
 
-from air.cohort._numbers import is_missing_or_code
-from air.cohort._table import Table
+from air.cohort.tables._numbers import is_missing_or_code
+from air.cohort.tables._table import Table
 from air.errors import InputError
 
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905

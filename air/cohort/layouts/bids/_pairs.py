@@ -1,29 +1,25 @@
 """Which score belongs to which session of a BIDS dataset."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterable, Sequence
 
-from air.cohort._bids_scans import PREFERENCES, session_key, session_order
-from air.cohort._bids_tables import (
+from air.cohort._ids import check_overlap
+from air.cohort._occasions import check_one_occasion, date_columns, visit_columns
+from air.cohort._records import Ledger, Match, Scan, Scores, grouped
+from air.cohort._scores import is_baseline
+from air.cohort._spec import CohortSpec
+from air.cohort._visits import choose, one_scan_per_score, pair_by_day
+from air.cohort._words import count, some
+from air.cohort.layouts.bids._scans import PREFERENCES, session_key, session_order
+from air.cohort.layouts.bids._tables import (
     DATE_COLUMNS,
     SESSION_COLUMNS,
     Dataset,
     date_from_scans_files,
     date_from_sessions,
 )
-from air.cohort._dates import read_days
-from air.cohort._ids import check_overlap
-from air.cohort._numbers import is_missing, read_numbers
-from air.cohort._occasions import check_one_occasion, date_columns, visit_columns
-from air.cohort._records import Ledger, Match, Scan, Scores, grouped
-from air.cohort._scores import is_baseline
-from air.cohort._spec import CohortSpec
-from air.cohort._table import Table
-from air.cohort._visits import choose, one_scan_per_score, pair_by_day
-from air.cohort._words import count, some
+from air.cohort.tables import Table, is_missing, read_days, read_numbers
 from air.errors import InputError
 
 _NAME_SESSIONS = (
@@ -42,7 +38,7 @@ def pair(
 ) -> list[Match]:
     """One scan for each session that has a score, joined by the most exact thing that the table states."""
     if column := _session_column(scores.table, scans):
-        return _by_session(scans, scores, map(session_key, scores.table.cells(column)), ledger)
+        return _by_session(scans, scores, _sessions(scores.table, column, scans), ledger)
     if _count_days(scans, scores) or _set_dates(scans, scores, dataset, spec, ledger):
         matches = pair_by_day(scans, scores.rows, scores.outcome, spec.max_gap_days, ledger)
         return one_scan_per_score(matches, PREFERENCES, ledger)
@@ -104,17 +100,15 @@ def _session_column(table: Table, scans: Sequence[Scan]) -> str | None:
     sessions = {session_key(scan.session) for scan in scans} - {""}
     if column := table.find(*SESSION_COLUMNS):
         if sessions and all(scan.session for scan in scans):
-            labels = set(map(session_key, table.cells(column)))
-            check_overlap(
-                sessions,
-                labels,
-                f"{table.name}, column {column}",
-                "Use the labels of the ses-* folders.",
-                "session",
-            )
+            source, way_out = f"{table.name}, column {column}", "Use the labels of the ses-* folders."
+            check_overlap(sessions, _sessions(table, column, scans), source, way_out, "session")
         return column
     column = table.find("visit", "visit_id")
-    return column if column and sessions.intersection(map(session_key, table.cells(column))) else None
+    return column if column and sessions.intersection(_sessions(table, column, scans)) else None
+
+
+def _sessions(table: Table, column: str, scans: Sequence[Scan]) -> list[str]:
+    return [session_key(label) for label in table.ids(column, (scan.session for scan in scans))]
 
 
 def _count_days(scans: Sequence[Scan], scores: Scores) -> bool:

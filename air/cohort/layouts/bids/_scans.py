@@ -1,7 +1,5 @@
 """The anatomical scans of a BIDS dataset, or of a derivative such as fMRIPrep's or Clinica's CAPS."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,19 +17,8 @@ PREFERENCES = ("has no contrast agent", "is not a repeat", "has the plainest nam
 _ACQUISITION = {"sub", "ses", "task", "acq", "ce", "rec", "run", "echo", "part", "chunk", "suffix"}
 _SAME_CONTENT = {"space", "cohort", "res", "desc"}  # unlike segm or label, which name a tissue
 _TEMPLATES = ("MNI152NLin2009cAsym", "MNI152NLin2009cSym", "MNI152NLin2009", "MNI152", "Ixi549", "MNI", "")
-_DAYS = {
-    "d": 1,
-    "day": 1,
-    "w": 7,
-    "wk": 7,
-    "week": 7,
-    "m": 30,
-    "mo": 30,
-    "month": 30,
-    "y": 365,
-    "yr": 365,
-    "year": 365,
-}
+_UNITS = {1: ("d", "day"), 7: ("w", "wk", "week"), 30: ("m", "mo", "month"), 365: ("y", "yr", "year")}
+_DAYS = {word: days for days, words in _UNITS.items() for word in words}
 
 Entities = dict[str, str]
 Version = tuple[tuple[str, str], ...]

@@ -1,13 +1,17 @@
 """``layout: bids``: raw data or a derivative, with scores by session, by date or by person."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
-from air.cohort._adni_collection import parse_ptid
-from air.cohort._bids_pairs import pair
-from air.cohort._bids_scans import find_scans, session_order
-from air.cohort._bids_tables import (
+from air.cohort._ids import check_overlap, near_misses, note_near_misses, usable_scans
+from air.cohort._paths import existing_folder
+from air.cohort._people import assign_people, parse_ptid, person_in, with_people
+from air.cohort._records import Ledger, Match, Scan, Score, Scores, grouped
+from air.cohort._scores import read_scores
+from air.cohort._spec import CohortSpec
+from air.cohort._visits import first_visits
+from air.cohort.layouts.bids._pairs import pair
+from air.cohort.layouts.bids._scans import find_scans, session_order
+from air.cohort.layouts.bids._tables import (
     ID_COLUMNS,
     date_from_scans_files,
     date_from_sessions,
@@ -16,14 +20,7 @@ from air.cohort._bids_tables import (
     score_table,
     subject_of,
 )
-from air.cohort._ids import check_overlap, near_misses, note_near_misses, usable_scans
-from air.cohort._paths import existing_folder
-from air.cohort._people import assign_people, person_in
-from air.cohort._records import Ledger, Match, Scan, Score, Scores, grouped
-from air.cohort._scores import read_scores
-from air.cohort._spec import CohortSpec
-from air.cohort._table import Table
-from air.cohort._visits import first_visits
+from air.cohort.tables import Table
 from air.errors import InputError
 
 
@@ -59,8 +56,9 @@ def _read_scores(
     """The scores, each with the subject that it is about."""
     column = table.find(*ID_COLUMNS) if not spec.id_column else None
     column = column or table.require(spec.id_column or ID_COLUMNS[0], "cohort.id_column")
-    scores = read_scores(table, table.cells(column), spec.outcome, spec.outcome_range)
     subjects = {scan.person for scan in found}
+    ids = table.ids(column, with_people([name[4:] for name in subjects], spec.person_pattern))
+    scores = read_scores(table, ids, spec.outcome, spec.outcome_range)
     for score in scores.rows:
         score.person = subject_of(score.id)
         if parse_ptid(score.id) and (plain := "sub-" + score.id.replace("_", "")) in subjects:

@@ -1,7 +1,5 @@
 """``layout: files``: a pattern finds the scans, and a column of the table holds their ids."""
 
-from __future__ import annotations
-
 import glob
 import re
 import unicodedata
@@ -11,12 +9,12 @@ from pathlib import Path
 from air.cohort._ids import check_overlap, near_misses, note_near_misses, usable_scans
 from air.cohort._occasions import check_one_occasion
 from air.cohort._paths import CONVERT_DICOM, IMAGE_KINDS, images_among, is_dicom, stem
-from air.cohort._people import assign_people, person_in
+from air.cohort._people import assign_people, person_in, with_people
 from air.cohort._records import Ledger, Match, Scan, Scores, Why, grouped
 from air.cohort._scores import outcome_names, read_scores
 from air.cohort._spec import CohortSpec
-from air.cohort._table import Table
 from air.cohort._words import count, some
+from air.cohort.tables import Table
 from air.errors import InputError
 
 _WILDCARDS = re.compile(r"(\{id\}|(?<![^/])\*\*/|\*+)")
@@ -29,7 +27,8 @@ def match_files(spec: CohortSpec, ledger: Ledger) -> tuple[list[Match], Scores]:
     landmarks = [spec.id_column] if spec.id_column else ["id", *outcome_names(spec.outcome)]
     table = ledger.read(str(spec.table), landmarks, spec.sheet)
     id_column = _id_column(table, spec, {scan.id for scan in found})
-    scores = read_scores(table, table.cells(id_column), spec.outcome, spec.outcome_range)
+    ids = table.ids(id_column, with_people([scan.id for scan in found], spec.person_pattern))
+    scores = read_scores(table, ids, spec.outcome, spec.outcome_range)
     rows = grouped(scores.rows, lambda score: score.id)
 
     keys = _join_keys(scans, set(rows), spec, ledger)

@@ -1,22 +1,19 @@
 """``layout: adni``: a download from the LONI IDA, joined by date with ADNIMERGE or the MMSE table."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 
-from air.cohort._adni_collection import Collection, find_collection, parse_ptid, read_collection, whole_number
-from air.cohort._adni_scans import PREFERENCES, Found, find_images, to_scans
-from air.cohort._dates import iso, read_days
 from air.cohort._ids import check_overlap, usable_scans
-from air.cohort._numbers import is_missing_or_code
 from air.cohort._paths import IMAGE_KINDS, existing_folder
+from air.cohort._people import parse_ptid
 from air.cohort._records import Ledger, Match, Scan, Score, Scores, Why, grouped
 from air.cohort._scores import is_baseline, outcome_names, read_scores
 from air.cohort._spec import CohortSpec
-from air.cohort._table import Table
 from air.cohort._visits import first_visits, one_scan_per_score, pair_by_day
 from air.cohort._words import count, some
+from air.cohort.layouts.adni._collection import Collection, find_collection, read_collection, whole_number
+from air.cohort.layouts.adni._scans import PREFERENCES, Found, find_images, to_scans
+from air.cohort.tables import Table, is_missing_or_code, iso, read_days
 from air.errors import InputError
 
 _ID_COLUMNS = ("PTID", "Subject", "subject_id", "RID")  # never ID, which numbers the records

@@ -1,14 +1,12 @@
 """A table of text cells that remembers the file and row of each."""
 
-from __future__ import annotations
-
 import difflib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from air.cohort._grids import clean, name_key, read_grid
 from air.cohort._words import some
+from air.cohort.tables._sheets import StoredNumber, clean, name_key, read_sheet
 from air.errors import InputError
 
 
@@ -54,11 +52,28 @@ class Table:
             self._cells[column] = first
         return self._cells[column]
 
+    def ids(self, column: str, known: Iterable[str]) -> list[str]:
+        """The cells, where a workbook's number 7, which it may show as 007, is spelled as among `known`."""
+        cells, at = list(self.cells(column)), self.header.index(column)
+        spellings: dict[str, set[str]] = {}
+        for id_ in filter(str.isdecimal, known):
+            spellings.setdefault(str(int(id_)), set()).add(id_)
+        for index, row in enumerate(self.rows):
+            if isinstance(row[at], StoredNumber) and row[at] in spellings:
+                cells[index], *others = sorted(spellings[row[at]])
+                if others:
+                    raise InputError(
+                        f"{self.where(index, column)} is the number {row[at]}, which could be "
+                        f"'{cells[index]}' or '{others[0]}'. Format the column as text, and type the ids again."
+                    )
+        return cells
+
     def columns_holding(self, values: set[str]) -> list[str]:
+        numbers = {str(int(value)) for value in values if value.isdecimal()}
         return [
             name
             for at, name in enumerate(self.header)
-            if name and any(clean(row[at]) in values for row in self.rows)
+            if name and any(clean(row[at]) in values or _is_among(row[at], numbers) for row in self.rows)
         ]
 
     def where(self, index: int, column: str) -> str:
@@ -68,22 +83,26 @@ class Table:
         return some(filter(None, self.header), 30)
 
 
+def _is_among(cell: str, numbers: set[str]) -> bool:
+    return isinstance(cell, StoredNumber) and cell in numbers
+
+
 def read_table(path: str | Path, landmarks: Sequence[str], sheet: str | None = None) -> Table:
     """Read a CSV, TSV or xlsx file. `landmarks` are column names by which its header can be told."""
     path = Path(path).expanduser()
-    grid = read_grid(path, landmarks, sheet)
-    header = [clean(cell) for cell in grid.rows[grid.header]] if grid.rows else []
-    table = Table(path.name, header, [], [], grid.delimiter)
+    saved = read_sheet(path, landmarks, sheet)
+    header = [clean(cell) for cell in saved.rows[saved.header]] if saved.rows else []
+    table = Table(path.name, header, [], [], saved.delimiter)
     short = []
-    for number, row in enumerate(grid.rows[grid.header + 1 :], start=grid.header + 2):
+    for number, row in enumerate(saved.rows[saved.header + 1 :], start=saved.header + 2):
         if not any(map(str.strip, row)) or _repeats(header, row):
             continue
-        if grid.delimiter and any(map(str.strip, row[len(header) :])):
+        if saved.delimiter and any(map(str.strip, row[len(header) :])):
             raise InputError(
                 f"{path}, row {number} has {len(row)} cells, but the header has {len(header)}. Put quotes "
-                f"around any cell that holds {grid.delimiter!r}, and give every column a name."
+                f"around any cell that holds {saved.delimiter!r}, and give every column a name."
             )
-        if grid.delimiter and len(row) > 1 and any(header[len(row) :]):
+        if saved.delimiter and len(row) > 1 and any(header[len(row) :]):
             short.append(number)
         table.rows.append(row + [""] * (len(header) - len(row)) if len(row) < len(header) else row)
         table.places.append(f"{path.name}, row {number}")

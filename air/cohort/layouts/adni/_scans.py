@@ -1,7 +1,5 @@
 """The scans of an ADNI download: what their paths and the collection CSV say, and which are preferred."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -9,10 +7,11 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from air.cohort._adni_collection import Collection, Listed, parse_ptid
-from air.cohort._dates import iso, ordinal
 from air.cohort._paths import CONVERT_DICOM, images_among, is_dicom, mark_copies, stem, walk
+from air.cohort._people import parse_ptid
 from air.cohort._records import Scan, Why
+from air.cohort.layouts.adni._collection import Collection, Listed
+from air.cohort.tables import iso, ordinal
 
 _DATE_FOLDER = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?:[_ T].*)?")
 _IMAGE_ID = re.compile(r"(?<![A-Za-z\d])I(\d+)")
