@@ -13,6 +13,7 @@ include: "workflow/rules/evaluation.smk"
 include: "workflow/rules/maps.smk"
 include: "workflow/rules/report.smk"
 include: "workflow/rules/paper.smk"
+include: "workflow/rules/records.smk"
 
 
 # These take seconds, so a cluster runs them where Snakemake itself runs.
@@ -28,7 +29,5 @@ localrules:
 rule all:
     input:
         results.report,
-        results.provenance,
-        [results.model(model) for model in config["models"]],
-        [results.map(model, name) for model in config["models"] for name in maps_of(model)],
-        figures(*FIGURES),
+        rules.report.input.results,
+        rules.report.input.figures,

@@ -1,17 +1,19 @@
 """Attention boosted Individualized Regression for brain MRI."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from air.evaluation import load_model
     from air.models import AIRRegressor, AIRRegressorCV
+    from air.run import load_run
 
-__version__ = "0.1.0"
-__all__ = ["AIRRegressor", "AIRRegressorCV"]
+__version__ = "0.2.0"
+__all__ = ["AIRRegressor", "AIRRegressorCV", "load_model", "load_run"]
 
 
 def __getattr__(name: str) -> Any:
     if name in __all__:
-        from air import models
-
-        return getattr(models, name)
+        package = {"load_model": "evaluation", "load_run": "run"}.get(name, "models")
+        return getattr(import_module(f"air.{package}"), name)
     raise AttributeError(f"module 'air' has no attribute {name!r}")

@@ -1,10 +1,9 @@
 """The ``air`` command."""
 
 import argparse
-import os
 import sys
+from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 from air import __version__
 from air.errors import InputError
@@ -12,11 +11,13 @@ from air.errors import InputError
 
 def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
-    if argv[:1] == ["run"]:  # its arguments are Snakemake's, so they are not parsed here
-        _run(argv[1:])
-    arguments = vars(_parser().parse_args(argv))
+    # The arguments of `run` are Snakemake's, so they are not parsed here.
+    arguments = (
+        {"command": "run", "arguments": argv[1:]} if argv[:1] == ["run"] else vars(_parser().parse_args(argv))
+    )
+    name = str(arguments.pop("command"))
     try:
-        arguments.pop("command")(**arguments)
+        getattr(import_module(f"air.commands.{name}"), name)(**arguments)
     except (InputError, OSError) as error:
         print(f"\nAIR stopped: {error}", file=sys.stderr)
         return 1
@@ -26,15 +27,13 @@ def main(argv: list[str] | None = None) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="air", description="Individualized regression on brain MRI.")
     parser.add_argument("--version", action="version", version=f"AIR {__version__}")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     init = commands.add_parser("init", help="write a commented config to start from")
     init.add_argument("path", nargs="?", type=Path, default=Path("air.yaml"), help="default: air.yaml")
-    init.set_defaults(command=_init)
 
     check = commands.add_parser("check", help="say what a config finds, matches and leaves out")
     check.add_argument("config", type=Path)
-    check.set_defaults(command=_check)
 
     commands.add_parser(
         "run", help="run the workflow; takes Snakemake's arguments, such as --cores 8 --configfile air.yaml"
@@ -52,46 +51,4 @@ def _parser() -> argparse.ArgumentParser:
     )
     predict.add_argument("--outcome", help="the table's column with the scores, if not named as in training")
     predict.add_argument("--keep-failed", action="store_true", help="score scans that fail QC too")
-    predict.set_defaults(command=_predict)
     return parser
-
-
-def _init(path: Path) -> None:
-    from air.config import DEFAULTS
-    from air.files import write_text
-
-    if path.exists():
-        raise InputError(f"{path} exists already. Name another file: air init my.yaml")
-    _, settings = DEFAULTS.read_text(encoding="utf-8").split("\n\n", 1)
-    write_text(
-        path,
-        "# Every setting, at its default. For your own cohort, set layout, images and table under cohort.\n"
-        f"# Paths are relative to the folder in which you run AIR.\n\n{settings}",
-    )
-    print(f"Wrote {path}. Edit it, then:\n  air check {path}\n  air run --cores 8 --configfile {path}")
-
-
-def _check(config: Path) -> None:
-    from air.check import check
-    from air.config import read_config
-
-    check(read_config(config))
-
-
-def _run(arguments: list[str]) -> None:
-    from air.config import HOME
-
-    # A bundled profile can be named as it is in a checkout, from any folder.
-    for k, name in enumerate(arguments[1:], start=1):
-        if arguments[k - 1] == "--profile" and not Path(name).exists() and (HOME / name).is_dir():
-            arguments[k] = str(HOME / name)
-    os.execv(
-        sys.executable,
-        [sys.executable, "-m", "snakemake", "--snakefile", str(HOME / "Snakefile"), *arguments],
-    )
-
-
-def _predict(**arguments: Any) -> None:
-    from air.prediction import Request, predict
-
-    predict(Request(**arguments))

@@ -11,13 +11,13 @@ import argparse
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from air import load_run
 from air.evaluation import Intervals, Predictor, Recipe, cross_predict, folds_by_person, split
-from air.results import Results
-from air.steps import _load as load
 
 
-def main(results: Results, people: int, draws: int) -> None:
-    study, (_, limits) = load.study(results, with_columns=False), load.outcome(results)
+def main(results: str, people: int, draws: int) -> None:
+    run = load_run(results)
+    study, limits = run.work.study(with_columns=False), run.outcome.limits
     order, coverage = np.random.default_rng(0).permutation(len(study.y)), []
     for draw in range(draws):
         train, test = split(study, order // people != draw)
@@ -32,7 +32,7 @@ def main(results: Results, people: int, draws: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("results", type=Results)
+    parser.add_argument("results")
     parser.add_argument("--people", type=int, default=200)
     parser.add_argument("--draws", type=int, default=5)
     with threadpool_limits(1):

@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 from _workflow import example, run
 
+from air import load_run
 from air.cli import main as air
-from air.files import read_json, read_tsv
 
 TRAINING_PEOPLE = 160
 
@@ -27,10 +27,10 @@ def run_on(folder: Path, name: str, table: pd.DataFrame, target: str) -> Path:
 
 def shuffled(folder: Path, table: pd.DataFrame) -> None:
     scores = np.random.default_rng(0).permutation(table["MMSE"])
-    findings = read_json(run_on(folder, "shuffled", table.assign(MMSE=scores), "work/findings.json"))
-    errors = read_tsv(folder / "shuffled" / "metrics.tsv", ("rmse",))[["model", "rmse"]]
+    found = load_run(run_on(folder, "shuffled", table.assign(MMSE=scores), "provenance.json").parent)
+    errors = found.metrics[["model", "rmse"]]
     print(f"Shuffled scores\n{errors.round(2).to_string(index=False)}")
-    print(f"Skill: {findings['skilled']}. Highlighted voxels: {findings['highlighted']}.", flush=True)
+    print(f"Skill: {found.verdict.skilled}. Highlighted voxels: {found.highlighted.sum()}.", flush=True)
 
 
 def unseen(folder: Path, table: pd.DataFrame) -> None:

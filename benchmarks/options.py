@@ -13,8 +13,8 @@ from pathlib import Path
 import pandas as pd
 from _workflow import example, run
 
+from air import load_run
 from air.evaluation import compare_models, summarize_errors
-from air.files import read_tsv
 
 PRIORS = {"no prior": {}, "smooth": {"air": {"spatial": "smooth"}}, "tv": {"air": {"spatial": "tv"}}}
 SAMPLES = {sample: {"sample": sample} for sample in ("slice", "slab", "volume")}
@@ -31,7 +31,7 @@ def compare(folder: Path, task: str, model: str) -> None:
     runs = []
     for name, changes in variants.items():
         run(folder, config | changes, f"{task}/metrics.tsv")
-        runs.append(read_tsv(folder / task / "predictions.tsv", ("observed", "predicted")).assign(model=name))
+        runs.append(load_run(folder / task).predictions.assign(model=name))
     predictions = pd.concat(runs)
     differences = compare_models(predictions, 0)
     table = summarize_errors(predictions, 0)[["model", "people", "rmse", "rmse_low", "rmse_high"]].merge(

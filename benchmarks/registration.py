@@ -211,7 +211,7 @@ def cohort(heads, data, output):
     from sklearn.linear_model import RidgeCV
     from sklearn.model_selection import KFold, cross_val_predict
 
-    from air.report.qc import contact_sheets
+    from air.report import contact_sheets
 
     paths = {path.name.split("-")[0]: path for path in heads}
     scans = pd.DataFrame({"id": list(paths), "person": list(paths), "path": list(paths.values())})

@@ -14,8 +14,8 @@ import numpy as np
 import pandas as pd
 from _workflow import cost, run
 
-from air.files import read_tsv
-from air.slices import read_scans, read_space
+from air import load_run
+from air.imaging import read_scans, read_space
 
 CONFIG = {"cohort": {"layout": "files", "images": "{id}.nii", "table": "scores.csv", "id_column": "id"}}
 CONFIG["cohort"] |= {"outcome": "score", "space": "aligned"}
@@ -24,7 +24,7 @@ FOLD = "results/work/fits/air_centered/0.npz"
 
 def write_cohort(folder: Path, slices: Path, people: int) -> None:
     X, grid = read_scans(slices)[0], read_space(slices).grid
-    y = read_tsv(slices.with_name("cohort.tsv"), ("outcome",))["outcome"].to_numpy()
+    y = load_run(slices.parent).cohort["outcome"].to_numpy()
     rng, scores = np.random.default_rng(0), {}
     for k in range(people):
         pair, share = rng.choice(len(X), 2, replace=False), rng.uniform(0, 0.3)

@@ -2,6 +2,7 @@
 # Paths are relative to the working directory. config/README.md describes every key.
 
 output: results
+cache: null               # a folder of prepared scans that several runs share; null is <output>/cache
 seed: 0
 
 cohort:

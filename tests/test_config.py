@@ -5,9 +5,9 @@ import pytest
 import yaml
 
 from air.cli import main
-from air.config import DEFAULTS, HOME, read_config, resolve
+from air.config import DEFAULTS, HOME, Settings, read_config, resolve
 from air.errors import InputError
-from air.preflight import preflight
+from air.run import preflight
 
 OWN = {"layout": "files", "images": "{id}.nii", "table": "t.csv", "id_column": "id"}
 
@@ -52,19 +52,19 @@ def test_a_wrong_setting_is_named_with_the_way_out(given, message):
 )
 def test_what_would_fail_later_is_refused_before_any_job(given, message):
     with pytest.raises(InputError, match=message):
-        preflight(resolve(given))
+        preflight(Settings.from_config(resolve(given)))
 
 
 def test_an_unwritable_output_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr("os.access", lambda path, mode: path != tmp_path)  # root may write anywhere
     with pytest.raises(InputError, match=re.escape(f"{tmp_path} is not writable")):
-        preflight(resolve({"output": str(tmp_path / "results")}))
+        preflight(Settings.from_config(resolve({"output": str(tmp_path / "results")})))
 
 
 def test_vit_without_torch_says_how_to_install_it(monkeypatch):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
     with pytest.raises(InputError, match=re.escape('pip install ".[vit]"')):
-        preflight(resolve({"models": ["vit"]}))
+        preflight(Settings.from_config(resolve({"models": ["vit"]})))
 
 
 def test_text_from_the_command_line_is_typed_but_ids_stay_text():

@@ -1,54 +1,52 @@
-"""Folds, fitting inside them, errors and their uncertainty, and fitted models on disk."""
+"""The outcome, folds, fitting inside them, errors and their uncertainty, the verdict, and saved models."""
 
-from air.evaluation._covariates import design, imputed, learn_terms, slopes
+from air.evaluation._assessment import assess, prediction_rows
+from air.evaluation._covariates import design, imputed, learn_terms
 from air.evaluation._familiarity import Familiarity
 from air.evaluation._intervals import Intervals, covered_out_of_fold
-from air.evaluation._metrics import (
-    compare_models,
-    errors_by_group,
-    pool_small,
-    score_bands,
-    subgroups,
-    summarize_errors,
-)
+from air.evaluation._metrics import compare_models, errors_by_group, pool_small, subgroups, summarize_errors
+from air.evaluation._outcome import Outcome
 from air.evaluation._predictor import Predictor
-from air.evaluation._recipe import AIR_FAMILY, RIVALS, Recipe, coefficients_of, option_keys
-from air.evaluation._store import TrainedModel, load_model, load_predictor, save_model, save_predictor
+from air.evaluation._recipe import Recipe
+from air.evaluation._store import load_model, load_predictor, save_model, save_predictor
 from air.evaluation._study import COVARIATE, Study, covariate_columns
+from air.evaluation._trained import TrainedModel, tabulate
 from air.evaluation._validation import (
+    Folding,
     baseline_predictions,
     check_covariates,
-    check_outcome,
     check_size,
     cross_predict,
+    error_by_chance,
     folds_by_person,
     folds_by_site,
     shuffle_people,
     split,
 )
-from air.evaluation._verdict import Difference, judge
+from air.evaluation._verdict import Difference, Verdict, judge
 
 __all__ = [
-    "AIR_FAMILY",
     "COVARIATE",
-    "RIVALS",
     "Difference",
     "Familiarity",
+    "Folding",
     "Intervals",
+    "Outcome",
     "Predictor",
     "Recipe",
     "Study",
     "TrainedModel",
+    "Verdict",
+    "assess",
     "baseline_predictions",
     "check_covariates",
-    "check_outcome",
     "check_size",
-    "coefficients_of",
     "compare_models",
     "covariate_columns",
     "covered_out_of_fold",
     "cross_predict",
     "design",
+    "error_by_chance",
     "errors_by_group",
     "folds_by_person",
     "folds_by_site",
@@ -57,14 +55,13 @@ __all__ = [
     "learn_terms",
     "load_model",
     "load_predictor",
-    "option_keys",
     "pool_small",
+    "prediction_rows",
     "save_model",
     "save_predictor",
-    "score_bands",
     "shuffle_people",
-    "slopes",
     "split",
     "subgroups",
     "summarize_errors",
+    "tabulate",
 ]

@@ -11,7 +11,7 @@ from air.evaluation._study import COVARIATE, covariate_columns
 
 
 @dataclass(frozen=True)
-class Term:
+class CodedCovariate:
     """One column of the design: a number, or whether a text column has one `level`."""
 
     column: str
@@ -20,7 +20,7 @@ class Term:
     scale: float
 
 
-def learn_terms(table: pd.DataFrame) -> list[Term]:
+def learn_terms(table: pd.DataFrame) -> list[CodedCovariate]:
     """Code the covariates of the training rows. One that never varies there carries nothing and gets no term."""
     terms = []
     for column in covariate_columns(table):
@@ -30,21 +30,21 @@ def learn_terms(table: pd.DataFrame) -> list[Term]:
             values = _values(table[column], level, known=levels)
             values = values[np.isfinite(values)]
             if len(values) and np.ptp(values) > 0:
-                terms.append(Term(column, level, float(values.mean()), float(values.std())))
+                terms.append(CodedCovariate(column, level, float(values.mean()), float(values.std())))
     return terms
 
 
-def design(terms: list[Term], table: pd.DataFrame) -> NDArray[np.float64]:
+def design(terms: list[CodedCovariate], table: pd.DataFrame) -> NDArray[np.float64]:
     """The standardised (rows, terms) matrix. A missing value or an unseen category takes the training mean."""
     return np.nan_to_num(_standardised(terms, table))
 
 
-def imputed(terms: list[Term], table: pd.DataFrame) -> NDArray[np.bool_]:
+def imputed(terms: list[CodedCovariate], table: pd.DataFrame) -> NDArray[np.bool_]:
     """Which rows have a value that `design` fills in."""
     return np.asarray(np.isnan(_standardised(terms, table)).any(axis=1))
 
 
-def _standardised(terms: list[Term], table: pd.DataFrame) -> NDArray[np.float64]:
+def _standardised(terms: list[CodedCovariate], table: pd.DataFrame) -> NDArray[np.float64]:
     """NaN where a value is missing or its category is unseen."""
     Z = np.zeros((len(table), len(terms)))
     for j, term in enumerate(terms):

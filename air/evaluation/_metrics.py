@@ -4,16 +4,16 @@ Functions take a long table with ``id``, ``person``, ``model``, ``observed`` and
 """
 
 import re
-from itertools import combinations, pairwise
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from air.evaluation._outcome import MIN_GROUP, Outcome
+
 RESAMPLES = 2000
-MIN_GROUP = 5  # smaller groups are pooled: their errors mean little, and could identify someone
 _DATE = re.compile(r"\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}|(?:19|20)\d\d[01]\d[0-3]\d")
-_MMSE_EDGES = (24.0, 27.0, 30.0)
 
 
 class _Bootstrap:
@@ -101,33 +101,13 @@ def errors_by_group(predictions: pd.DataFrame, groups: pd.DataFrame, seed: int) 
     return pd.DataFrame(rows)
 
 
-def subgroups(table: pd.DataFrame, outcome_range: tuple[float, float] | None) -> pd.DataFrame:
+def subgroups(table: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
     """The groups of `errors_by_group`: the score band, and those of site, sex and diagnosis that are known."""
-    groups = {"score": score_bands(table["outcome"].to_numpy(float), outcome_range)}
+    groups = {"score": outcome.bands(table["outcome"].to_numpy(float))}
     for factor in ("site", "sex", "diagnosis"):
         if factor in table and table[factor].nunique() > 1:
             groups[factor] = pool_small(table[factor], table["person"])
     return pd.DataFrame(groups, index=table["id"])
-
-
-def score_bands(scores: NDArray, outcome_range: tuple[float, float] | None) -> pd.Categorical:
-    """MMSE's usual bands for a 0-30 score in whole points, else quartiles. A small band joins its neighbour."""
-    mmse = outcome_range == (0, 30) and np.all(scores == np.round(scores))
-    digits = 1 - int(np.floor(np.log10(scores.std())))
-    edges = np.array(_MMSE_EDGES) if mmse else np.unique(np.quantile(scores, [0.25, 0.5, 0.75]).round(digits))
-    while True:
-        band = np.searchsorted(edges, scores, side="right")
-        sizes = np.bincount(band, minlength=len(edges) + 1)
-        if sizes.min() >= MIN_GROUP or not len(edges):
-            break
-        edges = np.delete(edges, min(int(sizes.argmin()), len(edges) - 1))
-    if not len(edges):
-        return pd.Categorical.from_codes(band, ["all"])
-    between = [
-        f"{a:.0f} to {b - 1:.0f}" if mmse else f"{a:.10g} to under {b:.10g}" for a, b in pairwise(edges)
-    ]
-    top = "30" if mmse and edges[-1] == 30 else f"{edges[-1]:.10g} and over"
-    return pd.Categorical.from_codes(band, [f"under {edges[0]:.10g}", *between, top])
 
 
 def pool_small(labels: pd.Series, person: pd.Series) -> pd.Categorical:

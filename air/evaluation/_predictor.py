@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from air.evaluation._covariates import Term, design, learn_terms, slopes
+from air.evaluation._covariates import CodedCovariate, design, learn_terms, slopes
 from air.evaluation._recipe import Recipe
 from air.evaluation._sites import SiteEffects
 from air.evaluation._study import Study
@@ -20,7 +20,7 @@ class Predictor:
     recipe: Recipe
     outcome_range: tuple[float, float] | None = None
     estimator: Any = None
-    terms: list[Term] = field(default_factory=list)
+    terms: list[CodedCovariate] = field(default_factory=list)
     sites: SiteEffects | None = None
     image_slopes: NDArray[np.float32] | None = None  # on the covariates, with ``adjust: regress``
     average: NDArray[np.float32] | None = None  # the mean training scan, as the estimator saw it

@@ -1,23 +1,14 @@
-"""What a name in ``models:`` means. Reading this module loads no estimator."""
+"""Everything that decides a fit, besides the data."""
 
 from dataclasses import dataclass, field
 from typing import Any
 
-from air import models
-
-# The terms of each member of the AIR family, and whether its relations are centred.
-AIR_FAMILY = {
-    "air": ("both", False),
-    "air_centered": ("both", True),
-    "homo": ("homo", False),
-    "hetero": ("hetero", False),
-}
-RIVALS = {"ols": "OLS", "lrmr": "LRMR", "trlasso": "TRLasso", "dkn": "DKN", "vit": "ViT"}
+from air.models import MODELS, Model, check_options
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """Everything that decides a fit, besides the data. `options` are the keys under ``air:`` that apply."""
+    """`model` is a name in `MODELS`, and `options` are the keys under ``air:`` that apply to it."""
 
     model: str
     options: dict[str, Any] = field(default_factory=dict)
@@ -27,12 +18,9 @@ class Recipe:
     inner_folds: int = 3
     seed: int = 0
 
-    @classmethod
-    def from_config(cls, model: str, config: dict[str, Any]) -> "Recipe":
-        options = {key: config["air"][key] for key in option_keys(model, config)}
-        return cls(
-            model, options, *(config[key] for key in ("sample", "adjust", "harmonize", "inner_folds", "seed"))
-        )
+    @property
+    def kind(self) -> Model:
+        return MODELS[self.model]
 
     @property
     def uses_columns(self) -> bool:
@@ -47,28 +35,14 @@ class Recipe:
             return tuple(patch)
         return (2, patch, patch) if self.sample == "slab" and "patch" in self.options else patch
 
-    def air_arguments(self) -> dict[str, Any]:
-        terms, center = AIR_FAMILY[self.model]
-        return self.options | {"patch": self.patch, "terms": terms, "center": center}
-
     def estimator(self) -> Any:
-        """A new estimator that tunes itself in ``fit``."""
-        if self.model in AIR_FAMILY:
-            return models.AIRRegressorCV(**self.air_arguments(), cv=self.inner_folds, random_state=self.seed)
-        rival = getattr(models, RIVALS[self.model])(random_state=self.seed)
-        wanted = {"cv": self.inner_folds, "patch": self.patch}
-        return rival.set_params(**{key: value for key, value in wanted.items() if key in rival.get_params()})
+        return self.kind.build(
+            **self.options | {"patch": self.patch}, cv=self.inner_folds, random_state=self.seed
+        )
 
-
-def option_keys(model: str, config: dict[str, Any]) -> tuple[str, ...]:
-    """The keys under ``air:`` on which a model depends."""
-    if model in RIVALS:
-        return ("patch",) if model == "vit" else ()
-    return ("spatial",) if model == "homo" else tuple(config["air"])
-
-
-def coefficients_of(model: str) -> tuple[str, ...]:
-    """Which of C, D and W a model has."""
-    if model in ("air", "air_centered"):
-        return ("C", "D", "W")
-    return {"hetero": ("D", "W"), "vit": ()}.get(model, ("C",))
+    def check(self, scan_shape: tuple[int, ...]) -> None:
+        """Raise ValueError unless the model can be fitted to scans of this shape."""
+        shape = scan_shape[1:] if self.sample == "slice" else scan_shape
+        if not self.kind.is_air and len(shape) == 3 and not self.kind.estimator_class().takes_volumes:
+            raise ValueError("It is a method for matrices, and needs `sample: slice`.")
+        check_options(sample_shape=shape, **self.options | {"patch": self.patch} | self.kind.fixed)

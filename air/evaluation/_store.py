@@ -5,7 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +14,17 @@ from numpy.typing import NDArray
 
 from air import __version__
 from air.errors import InputError
-from air.evaluation._covariates import Term
+from air.evaluation._covariates import CodedCovariate
 from air.evaluation._familiarity import Familiarity
 from air.evaluation._intervals import Intervals
+from air.evaluation._outcome import Outcome
 from air.evaluation._predictor import Predictor
 from air.evaluation._recipe import Recipe
 from air.evaluation._sites import SiteEffects
+from air.evaluation._trained import TrainedModel
 from air.files import write_arrays
 from air.imaging import Grid, Preprocessing, Slab
+from air.models import MODELS
 
 FORMAT_VERSION = 1
 _PREDICTOR_ARRAYS = ("image_slopes", "average")
@@ -39,44 +42,30 @@ _DAMAGE = (
 Arrays = dict[str, NDArray]
 
 
-@dataclass(frozen=True)
-class TrainedModel:
-    """A predictor, with all that is needed to take a new scan to it and to judge the answer."""
-
-    predictor: Predictor
-    preprocessing: Preprocessing
-    slab: Slab | None
-    grid: Grid
-    outcome: str
-    training_mean: float
-    site_column: str | None
-    stamp: str  # what its figures must say about the training data
-    intervals: Intervals
-    familiarity: Familiarity
-
-
 def save_model(path: str | Path, model: TrainedModel) -> None:
     header = {
         "preprocessing": asdict(model.preprocessing),
         "slab": model.slab and asdict(model.slab),
         "grid": {"shape": [int(n) for n in model.grid.shape], "axis": model.grid.axis},
-        "outcome": model.outcome,
+        "outcome": model.outcome.name,
         "training_mean": model.training_mean,
         "site_column": model.site_column,
-        "stamp": model.stamp,
+        "stamp": model.footer,
     }
     arrays = _nest("intervals", model.intervals) | _nest("familiarity", model.familiarity)
     save_predictor(path, model.predictor, header, affine=model.grid.affine, **arrays)
 
 
 def load_model(path: str | Path) -> TrainedModel:
+    """Open a file from ``<output>/models/``, written by this or any earlier AIR."""
     with _opened(path) as (header, arrays):
+        predictor = _predictor(header, arrays)
         return TrainedModel(
-            _predictor(header, arrays),
+            predictor,
             Preprocessing(**header["preprocessing"]),
             header["slab"] and Slab(**header["slab"]),
             Grid(tuple(header["grid"]["shape"]), arrays["affine"], header["grid"]["axis"]),
-            header["outcome"],
+            Outcome(header["outcome"], predictor.outcome_range),
             header["training_mean"],
             header["site_column"],
             header["stamp"],
@@ -122,7 +111,7 @@ def _predictor(header: dict[str, Any], arrays: Arrays) -> Predictor:
         recipe,
         header["outcome_range"] and tuple(header["outcome_range"]),
         estimator,
-        [Term(**term) for term in header["terms"]],
+        [CodedCovariate(**term) for term in header["terms"]],
         SiteEffects(**sites) if recipe.harmonize else None,
         arrays["image_slopes"] if recipe.adjust == "regress" else None,
         arrays["average"],
@@ -145,7 +134,12 @@ def _opened(path: str | Path) -> Iterator[tuple[dict[str, Any], Arrays]]:
                     "Upgrade AIR to use it."
                 )
             arrays = dict(file)
-        yield json.loads(str(arrays["header"])), arrays
+        header = json.loads(str(arrays["header"]))
+        if (name := header["recipe"]["model"]) not in MODELS:
+            raise InputError(
+                f"{path} holds a model, {name}, that this AIR does not know. Upgrade AIR to use it."
+            )
+        yield header, arrays
     except InputError:
         raise
     except _DAMAGE as error:

@@ -1,5 +1,7 @@
 """Outer folds, and the predictions that are made across them."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -8,7 +10,22 @@ from air.errors import InputError
 from air.evaluation._covariates import predict_from_covariates
 from air.evaluation._predictor import Predictor
 from air.evaluation._study import COVARIATE, Study, covariate_columns
-from air.models._folds import assign_folds
+from air.models import assign_folds
+
+
+@dataclass(frozen=True)
+class Folding:
+    """How people are dealt into outer folds: at random or, if `sites` are listed, a site to a fold."""
+
+    folds: int
+    inner_folds: int
+    seed: int
+    sites: tuple[str, ...] = ()
+
+    def assign(self, table: pd.DataFrame) -> NDArray[np.intp]:
+        if self.sites:
+            return folds_by_site(table, list(self.sites), self.inner_folds)
+        return folds_by_person(table, self.folds, self.inner_folds, self.seed)
 
 
 def check_size(n_people: int, folds: int, inner_folds: int) -> None:
@@ -85,18 +102,20 @@ def cross_predict(blank: Predictor, study: Study, fold: NDArray) -> NDArray[np.f
     return predicted
 
 
-def baseline_predictions(
-    table: pd.DataFrame, fold: NDArray, outcome_range: tuple[float, float] | None
-) -> dict[str, NDArray[np.float64]]:
+def error_by_chance(blank: Predictor, study: Study, number: int, within_site: bool) -> float:
+    """The cross-validated RMSE after the `number`-th shuffle of the scans."""
+    shuffled = shuffle_people(study, np.random.default_rng([blank.recipe.seed, number]), within_site)
+    return float(np.sqrt(np.mean((cross_predict(blank, shuffled, study.fold) - study.y) ** 2)))
+
+
+def baseline_predictions(table: pd.DataFrame, fold: NDArray) -> dict[str, NDArray[np.float64]]:
     """Out-of-fold predictions that use no image: the training mean, and the covariates if there are any."""
     mean, linear = np.empty((2, len(table)))
     for k in np.unique(fold):
         train, test = table[fold != k], table[fold == k]
         mean[fold == k] = train["outcome"].mean()
         linear[fold == k] = predict_from_covariates(train, test)
-    if not covariate_columns(table):
-        return {"mean": mean}
-    return {"mean": mean, "covariates": linear if outcome_range is None else np.clip(linear, *outcome_range)}
+    return {"mean": mean, "covariates": linear} if covariate_columns(table) else {"mean": mean}
 
 
 def shuffle_people(study: Study, rng: np.random.Generator, within_site: bool) -> Study:

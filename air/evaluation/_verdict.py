@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from air.models import MODELS
+
 ALPHA = 0.05
 
 
@@ -39,6 +41,8 @@ class Verdict:
     reference: str
     p_value: float | None
     by_chance: bool  # whether the permutation test, if any, was failed
+    individualized: str | None  # the model that is set against homo, if both ran
+    individualizing_helped: bool
 
 
 def judge(
@@ -46,11 +50,18 @@ def judge(
 ) -> Verdict:
     """A model must beat the mean, the covariates if it is `adjusted` for them, and the RMSEs in `chance`."""
     references = ["mean", "covariates"] if adjusted else ["mean"]
-    skilled = all(Difference.between(comparisons, model, reference).better for reference in references)
+
+    def beats(winner: str, *others: str) -> bool:
+        return all(Difference.between(comparisons, winner, other).better for other in others)
+
     p_value, by_chance = None, False
     if len(chance):
         rmse = metrics.set_index("model")["rmse"][model]
         p_value = float((1 + np.sum(chance <= rmse)) / (1 + len(chance)))
         # With too few permutations to reach ALPHA, beating all of them is the most that can be asked.
         by_chance = p_value > max(ALPHA, 1 / (1 + len(chance)))
-    return Verdict(skilled and not by_chance, references[-1], p_value, by_chance)
+    ran = [name for name in (model, "air_centered", *MODELS) if name in set(metrics["model"])]
+    individualized = next((name for name in ran if MODELS[name].individualized and "homo" in ran), None)
+    helped = individualized is not None and beats(individualized, "homo", *references) and not by_chance
+    skilled = beats(model, *references) and not by_chance
+    return Verdict(skilled, references[-1], p_value, by_chance, individualized, helped)

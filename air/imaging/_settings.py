@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 from air.errors import InputError
 
@@ -31,10 +30,6 @@ class Preprocessing:
         if self.orientation is not None:
             axis_codes(self.orientation)
 
-    @classmethod
-    def from_config(cls, config: dict[str, Any]) -> Preprocessing:
-        return cls(config["cohort"]["space"], config["cohort"]["orientation"], config["normalize"])
-
 
 @dataclass(frozen=True)
 class Slab:
@@ -49,11 +44,6 @@ class Slab:
             raise InputError(f"slices.axis is {self.axis!r}; choose one of {', '.join(AXES)}.")
         if self.count < 1:
             raise InputError(f"slices.count is {self.count}; it must be at least 1.")
-
-    @classmethod
-    def from_config(cls, config: dict[str, Any]) -> Slab | None:
-        """None stands for the whole volume."""
-        return None if config.get("sample") == "volume" else cls(**config["slices"])
 
 
 def axis_codes(orientation: str) -> tuple[str, ...]:

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from air.evaluation import Predictor, coefficients_of
-from air.models._patches import to_patches
+from air.evaluation import Predictor
+from air.models import to_patches
 
 _CHUNK = 2**24  # numbers held at a time
 
@@ -14,7 +14,7 @@ _CHUNK = 2**24  # numbers held at a time
 def coefficient_maps(predictor: Predictor, X: NDArray) -> dict[str, NDArray]:
     """Those that the model has. `X` is the cohort as the estimator sees it; one slice's C and D fill the slab."""
     estimator, maps = predictor.estimator, {}
-    for name in coefficients_of(predictor.recipe.model):
+    for name in predictor.recipe.kind.coefficients:
         if name != "W":
             weights = getattr(estimator, f"{name}_") * _reach(predictor, X, name)
             maps[name] = np.broadcast_to(weights, X.shape[1:])
@@ -75,7 +75,7 @@ def strongest_pairs(matrix: NDArray, patches: NDArray, count: int) -> list[tuple
 
 def sign_agreement(fits: list[Predictor]) -> float | None:
     """The share of C's non-zero entries that have one sign in all `fits`. Folds overlap, so it proves nothing."""
-    if "C" not in coefficients_of(fits[0].recipe.model):
+    if "C" not in fits[0].recipe.kind.coefficients:
         return None
     C = np.array([fit.estimator.C_ for fit in fits])
     used = np.abs(C).max(axis=0) > 1e-9 * np.abs(C).max()

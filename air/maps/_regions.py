@@ -1,6 +1,5 @@
 """Names for places in MNI space."""
 
-import csv
 import importlib.util
 import zlib
 from dataclasses import dataclass
@@ -11,12 +10,21 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from air.cohort import read_table
 from air.errors import InputError
 from air.imaging import Grid, check_header
 
 REGION_COLUMNS = ["region", "voxels", "strength", "pattern", "share_highlighted", "highlighted"]
 _MIN_VOXELS = 8  # a region that the slices only graze would be ranked on one or two voxels
 _MIN_PROBABILITY = 25  # percent, the usual threshold for Harvard-Oxford
+
+
+@dataclass(frozen=True)
+class AtlasFiles:
+    """A label image and its table. Without them, the atlas is Harvard-Oxford."""
+
+    image: str | None = None
+    labels: str | None = None
 
 
 @dataclass(frozen=True)
@@ -83,19 +91,15 @@ def _read_atlas(image: str, labels: str) -> tuple[NDArray, NDArray, dict[int, st
 
 
 def _read_names(path: str | Path) -> dict[int, str]:
-    try:
-        table = pd.read_csv(
-            path, sep=None, engine="python", dtype=str, keep_default_na=False, encoding="utf-8-sig"
-        )
-        table = table.rename(columns=lambda name: name.strip().lower())
-        if table["index"].astype(int).duplicated().any():
-            raise ValueError("an index is listed twice")
-        return dict(zip(table["index"].astype(int), table["name"].str.strip(), strict=True))
-    except (OSError, KeyError, ValueError, csv.Error) as error:
+    table = read_table(path, ["index", "name"])
+    labels, names = (
+        table.cells(table.require(name, "needed in `atlas.labels`")) for name in ("index", "name")
+    )
+    if not all(label.isdecimal() for label in labels) or len(set(map(int, labels))) < len(labels):
         raise InputError(
-            f"The atlas labels {path} cannot be read ({error}). `atlas.labels` takes a UTF-8 CSV or TSV file with "
-            "the columns index and name."
-        ) from None
+            f"The column index of {path} must hold whole numbers, and each only once. Correct it."
+        )
+    return dict(zip(map(int, labels), names, strict=True))
 
 
 def _nearest(volume: NDArray, affine: NDArray, grid: Grid) -> NDArray:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from air.models._folds import assign_folds
 from air.models._options import check_options
 from air.models._patches import to_patches
+from air.models._table import MODELS, Model
 
 if TYPE_CHECKING:
     from air.models._air import AIRRegressor, AIRRegressorCV
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from air.models.rivals import DKN, LRMR, OLS, TRLasso, ViT
 
 __all__ = ["DKN", "LRMR", "OLS", "AIRRegressor", "AIRRegressorCV", "TRLasso", "ViT"]
-__all__ += ["als_iterates", "assign_folds", "check_options", "to_patches"]
+__all__ += ["MODELS", "Model", "als_iterates", "assign_folds", "check_options", "to_patches"]
 
 # scikit-learn and SciPy take over a second to import, and many jobs need neither.
 _LAZY = {

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from air.paper._trials import APART, LABELS, Trial
+from air.paper._trials import METHODS, NOT_IN_THE_PAPER, Trial
 from air.synthetic.simulation import Array
 
 if TYPE_CHECKING:
@@ -45,12 +45,15 @@ def markdown_table(table: pd.DataFrame) -> str:
     def entry(cell: pd.DataFrame, method: str) -> str:
         row = cell.set_index("method").loc[method]
         text = f"{row.rmse:.2f}" + (f" ({row.se:.2f})" if row.repetitions > 1 else "")
-        best = method not in APART and row.rmse == cell.rmse[~cell.method.isin(APART)].min()
+        best = (
+            method not in NOT_IN_THE_PAPER
+            and row.rmse == cell.rmse[~cell.method.isin(NOT_IN_THE_PAPER)].min()
+        )
         return f"**{text}**" if best else text
 
     def block(title: str, apart: bool) -> str:
-        methods = [method for method in table.method.unique() if (method in APART) == apart]
-        rows = [[LABELS[method], *(entry(cell, method) for _, cell in cells)] for method in methods]
+        methods = [method for method in table.method.unique() if (method in NOT_IN_THE_PAPER) == apart]
+        rows = [[METHODS[method].short, *(entry(cell, method) for _, cell in cells)] for method in methods]
         lines = [[title, *heading], ["---", *["---:"] * len(heading)], *rows] if rows else []
         return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 

@@ -3,35 +3,21 @@
 from __future__ import annotations
 
 import time
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
+from air.models import MODELS
 from air.synthetic.simulation import PATCH, Array, Simulation, simulate
 
-if TYPE_CHECKING:
-    from sklearn.base import BaseEstimator
-
-LABELS = {
-    "air": "AIR",
-    "hetero": "hetero",
-    "homo": "homo",
-    "ols": "OLS",
-    "lrmr": "LRMR",
-    "trlasso": "TRLasso",
-    "dkn": "DKN",
-    "vit": "ViT",
-    "air_correlation": "AIR, correlation attention",
+# In case 2 this is the very model that drew the data.
+NOT_IN_THE_PAPER = {
+    "air_correlation": replace(
+        MODELS["air"], short="AIR, correlation attention", fixed={"attention": "correlation"}
+    )
 }
-# Not in the paper, and in case 2 the very model that drew the data.
-APART = ("air_correlation",)
-_AIR_OPTIONS: dict[str, dict[str, Any]] = {
-    "air": {},
-    "hetero": {"terms": "hetero"},
-    "homo": {"terms": "homo"},
-    "air_correlation": {"attention": "correlation"},
-}
+METHODS = MODELS | NOT_IN_THE_PAPER
 _EXAMPLES = 2
 
 
@@ -56,14 +42,17 @@ def run_trial(trial: Trial, seed: int = 0, n_train: int = 4000, n_test: int = 10
     Returns ``rmse``, the CPU ``seconds`` of the fit, and what the method estimates: ``C``, and for AIR ``D``,
     ``W`` and ``C_i`` (of the first two test images). D and W take the sign that matches the truth.
     """
-    data, model = trial.simulate(seed, n_train, n_test), _estimator(trial.method, seed)
+    if trial.method not in METHODS:
+        raise ValueError(f"There is no method {trial.method!r}: choose from {', '.join(METHODS)}.")
+    data, method = trial.simulate(seed, n_train, n_test), METHODS[trial.method]
+    model = method.build(patch=PATCH, random_state=seed)
     start = time.process_time()
     model.fit(data.X_train.astype(np.float32), data.y_train)
     found: dict[str, Any] = {"seconds": time.process_time() - start}
     found["rmse"] = np.sqrt(np.mean((model.predict(data.X_test) - data.y_test) ** 2))
-    if hasattr(model, "C_"):
+    if method.coefficients:
         found["C"] = model.C_
-    if trial.method in _AIR_OPTIONS:
+    if method.is_air:
         sign = matching_sign(model.W_, data.W)
         found |= {"D": sign * model.D_, "W": sign * model.W_}
         found["C_i"] = model.individual_coef(data.X_test[:_EXAMPLES])
@@ -73,13 +62,3 @@ def run_trial(trial: Trial, seed: int = 0, n_train: int = 4000, n_test: int = 10
 def matching_sign(W: Array, true_W: Array | None) -> int:
     """(D, W) and (-D, -W) are one model. Return the sign that turns W to the truth, or else the identity."""
     return -1 if (np.trace(W) if true_W is None else np.vdot(W, true_W)) < 0 else 1
-
-
-def _estimator(method: str, seed: int) -> BaseEstimator:
-    from air import models
-
-    if method not in LABELS:
-        raise ValueError(f"There is no method {method!r}: choose from {', '.join(LABELS)}.")
-    if method in _AIR_OPTIONS:
-        return models.AIRRegressorCV(patch=PATCH, random_state=seed, **_AIR_OPTIONS[method])
-    return getattr(models, LABELS[method])(random_state=seed)

@@ -13,8 +13,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from air.paper._tables import correlation
-from air.paper._trials import APART, LABELS
-from air.report.style import COLORS, PAGE_WIDTH, SIGNED, save_figure, use_style
+from air.paper._trials import METHODS, NOT_IN_THE_PAPER
+from air.report import COLORS, PAGE_WIDTH, SIGNED, save_figure, use_style
 from air.synthetic.simulation import Array, Simulation
 
 __all__ = ["ablation", "coefficients", "convergence"]
@@ -26,7 +26,9 @@ _ERRORS = {"W": "Distance of W", "D": "Relative distance of D", "prediction": "P
 def coefficients(truth: Simulation, fits: Mapping[str, Mapping[str, Any]], stem: str | Path) -> Figure:
     """Draw the true coefficients above AIR's, and below them the C of each linear rival in `fits`."""
     air = fits["air"]
-    rivals = [method for method, fit in fits.items() if "C" in fit and method not in ("air", *APART)]
+    rivals = [
+        method for method, fit in fits.items() if "C" in fit and method not in ("air", *NOT_IN_THE_PAPER)
+    ]
     true_C_i = truth.individual_coef(truth.X_test[: len(air["C_i"])])
     columns = [(name, getattr(truth, name), air[name]) for name in "CDW"]
     columns += [
@@ -51,7 +53,7 @@ def coefficients(truth: Simulation, fits: Mapping[str, Mapping[str, Any]], stem:
         same_scale = true is not None and (name != "D" or truth.W is not None)
         _matrix(below, fitted, f"AIR {name}", true, _limit(true if same_scale else fitted))
     for method, ax in zip(rivals, axes[-1], strict=False):
-        _matrix(ax, fits[method]["C"], f"{LABELS[method]} C", truth.C, _limit(truth.C))
+        _matrix(ax, fits[method]["C"], f"{METHODS[method].short} C", truth.C, _limit(truth.C))
     save_figure(
         figure, stem, f"Simulation, case {2 if truth.W is None else 1}. r is the correlation with the truth."
     )
@@ -68,7 +70,7 @@ def ablation(table: pd.DataFrame, stem: str | Path) -> Figure:
         for (method, line), color, marker in zip(rows.groupby("method"), COLORS, _MARKERS, strict=False):
             line = line.sort_values("di")
             look = {"color": color, "marker": marker, "markersize": 4, "capsize": 2}
-            ax.errorbar(line["di"], line["rmse"], line["se"].fillna(0), label=LABELS[method], **look)
+            ax.errorbar(line["di"], line["rmse"], line["se"].fillna(0), label=METHODS[method].short, **look)
         ax.axhline(1, color="#999999", linestyle=":", label="noise")
         ax.set(title=f"Case {case}", xlabel="Degree of individuation", ylabel="Test RMSE (mean and SE)")
         _log_axis(ax, subs=(1, 2, 5))

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from air.imaging import Grid, template_anatomy
-from air.report.style import SIGNED
+from air.report._style import SIGNED
 
 PLANES = ("sagittal", "coronal", "axial")  # by the RAS axis that they cut across
 DIMMED = 204  # the brightest grey under colour

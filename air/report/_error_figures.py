@@ -8,8 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from air.report._words import BASELINES, MODEL_NAMES, Outcome
-from air.report.style import COLORS, PAGE_WIDTH
+from air.evaluation import Outcome
+from air.report._style import COLORS, PAGE_WIDTH
+from air.report._words import BASELINES, MODEL_NAMES
 
 _GREY = "#777777"
 

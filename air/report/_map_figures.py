@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from air.maps import patch_numbers, relation_effects, strongest_pairs
 from air.report._brain import Backdrop, Cut, colour_bar, colour_limit
 from air.report._montage import COLUMNS, Row, all_slices, montage
+from air.report._style import COLORS, PAGE_WIDTH, SIGNED
 from air.report._words import MAP_NAMES, MODEL_NAMES
-from air.report.style import COLORS, PAGE_WIDTH, SIGNED
 
 _RELATIONS = 10
 _PEOPLE_FOR_RELATIONS = 200

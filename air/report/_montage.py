@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from air.report._brain import Backdrop, Cut, colour_bar
-from air.report.style import PAGE_WIDTH
+from air.report._style import PAGE_WIDTH
 
 COLUMNS = 5
 # In inches: the margins, and the room for a panel's title and for its rulers.

@@ -12,7 +12,7 @@ from air.maps import individual_deviation, strongest_pairs
 from air.report._brain import Backdrop, colour_bar, colour_limit
 from air.report._map_figures import patches_at
 from air.report._montage import Row, all_slices, montage
-from air.report.style import COLORS, PAGE_WIDTH
+from air.report._style import COLORS, PAGE_WIDTH
 
 _RELATIONS = 12
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from air.evaluation import COVARIATE, covered_out_of_fold, pool_small, score_bands
-from air.report._run import Run
+from air.evaluation import COVARIATE, covered_out_of_fold, pool_small
 from air.report._words import BASELINES, MODEL_NAMES
+from air.run import Run
 
 _MAX_LEVELS = 8
 _REGIONS = 12
@@ -61,21 +61,22 @@ def errors_table(run: Run) -> Table:
             ]
         )
     header = ["Model", "RMSE (95% interval)", "Mean error size (95% interval)", "Correlation", "R²"]
-    return Table(header, rows, [list(run.metrics["model"]).index(run.featured)])
+    return Table(header, rows, [list(run.metrics["model"]).index(run.settings.featured)])
 
 
 def differences_table(run: Run) -> Table:
     """The featured model against each other one."""
     rows = []
     for other in run.metrics["model"]:
-        if other != run.featured:
-            gain = run.difference(run.featured, other)
+        if other != run.settings.featured:
+            gain = run.difference(run.settings.featured, other)
             reading = "better" if gain.better else "worse" if gain.worse else "no clear difference"
             rows.append(
                 [MODEL_NAMES[other], run.outcome.interval(gain.value, gain.low, gain.high, True), reading]
             )
     return Table(
-        [f"{MODEL_NAMES[run.featured]} against", "Difference in RMSE (95% interval)", "Reading"], rows
+        [f"{MODEL_NAMES[run.settings.featured]} against", "Difference in RMSE (95% interval)", "Reading"],
+        rows,
     )
 
 
@@ -83,7 +84,7 @@ def groups_table(run: Run) -> Table:
     interval, rows = run.outcome.interval, []
     reference = next(name for name in BASELINES if name in set(run.metrics["model"]))
     without_images = run.subgroups[run.subgroups["model"] == reference].set_index(["factor", "level"])["rmse"]
-    for row in run.subgroups[run.subgroups["model"] == run.featured].itertuples():
+    for row in run.subgroups[run.subgroups["model"] == run.settings.featured].itertuples():
         rows.append(
             [
                 f"{run.outcome.label if row.factor == 'score' else row.factor.capitalize()}: {row.level}",
@@ -127,9 +128,9 @@ def regions_table(run: Run) -> Table | None:
 
 
 def coverage_table(run: Run) -> Table:
-    own = run.predictions[run.predictions["model"] == run.featured].reset_index(drop=True)
+    own = run.predictions[run.predictions["model"] == run.settings.featured].reset_index(drop=True)
     covered = pd.Series(covered_out_of_fold(own, run.outcome.limits))
-    bands = covered.groupby(score_bands(own["observed"].to_numpy(), run.outcome.limits), observed=True)
+    bands = covered.groupby(run.outcome.bands(own["observed"].to_numpy()), observed=True)
     rows = [
         [str(band), str(len(inside)), f"{inside.mean():.0%}"]
         for band, inside in [*bands, ("Everyone", covered)]

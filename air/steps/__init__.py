@@ -1,9 +1,5 @@
 """What the workflow's rules run: read the inputs, call the library, write the outputs.
 
-A step is a function ``step(results, settings, **wildcards)``. `settings` holds only the part of the config
-that its rule declares, so a step cannot depend on a setting that Snakemake does not watch.
+A step is a function ``step(run, **arguments)``. `run` reads only the inputs that the rule lists, and the arguments
+are the rule's settings. So a step cannot depend on anything that the workflow does not watch.
 """
-
-from typing import Any
-
-Settings = dict[str, Any]

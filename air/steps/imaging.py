@@ -1,29 +1,20 @@
 """From image files to the slices."""
 
-from air.files import read_tsv, write_json, write_tsv
-from air.imaging import Preprocessing, Slab, assemble, prepare_batch
-from air.results import Results
-from air.slices import write_slices
-from air.steps import Settings
+from air.files import write_json, write_tsv
+from air.imaging import Preprocessing, Slab, assemble, prepare_batch, write_slices
+from air.run import Run
 
 
-def prepare(results: Results, settings: Settings, batch: str, batches: str) -> None:
-    paths = read_tsv(results.matched)["path"][int(batch) :: int(batches)]
-    label = f"Preparing scans, batch {int(batch) + 1} of {batches}"
-    prepare_batch(paths, Preprocessing.from_config(settings), results.cache, label)
+def prepare(run: Run, preprocessing: Preprocessing, batch: int, batches: int) -> None:
+    label = f"Preparing scans, batch {batch + 1} of {batches}"
+    prepare_batch(run.work.matched["path"][batch::batches], preprocessing, run.files.cache, label)
 
 
-def slices(results: Results, settings: Settings) -> None:
-    scans, cohort = read_tsv(results.matched), settings["cohort"]
-    stack = assemble(
-        scans,
-        Preprocessing.from_config(settings),
-        Slab.from_config(settings),
-        results.cache,
-        cohort["include"],
-        cohort["max_excluded"],
-    )
-    write_slices(results.slices, stack)
-    write_tsv(results.qc, stack.qc)
-    write_tsv(results.rejected, stack.excluded)
-    write_json(results.image_notes, stack.notes)
+def slices(
+    run: Run, preprocessing: Preprocessing, slab: Slab | None, include: list[str], max_excluded: float
+) -> None:
+    stack = assemble(run.work.matched, preprocessing, slab, run.files.cache, include, max_excluded)
+    write_slices(run.files.slices, stack)
+    write_tsv(run.files.qc, stack.qc)
+    write_tsv(run.files.rejected, stack.excluded)
+    write_json(run.files.image_notes, stack.notes)

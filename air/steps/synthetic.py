@@ -1,19 +1,16 @@
 """Writing the stand-in cohort."""
 
-from air.results import Results
-from air.steps import Settings
+from air.run import Run
 from air.synthetic import SyntheticSpec, write_scans, write_tables
 
 
-def table(results: Results, settings: Settings) -> None:
-    write_tables(SyntheticSpec(**settings["synthetic"]), settings["seed"], results.synthetic)
+def table(run: Run, spec: SyntheticSpec, seed: int) -> None:
+    write_tables(spec, seed, run.files.synthetic)
 
 
-def scans(results: Results, settings: Settings, batch: str, batches: str) -> None:
-    space = "native" if settings["cohort"]["space"] == "native" else "mni"
-    spec = SyntheticSpec(**settings["synthetic"], space=space)
+def scans(run: Run, spec: SyntheticSpec, seed: int, batch: int, batches: int) -> None:
     # These scans replace those of a cohort that came in another number of batches, which is then no longer done.
-    for marker in results.done("synthetic/table").parent.glob("*-of-*.done"):
+    for marker in run.files.done("synthetic/table").parent.glob("*-of-*.done"):
         if not marker.stem.endswith(f"-of-{batches}"):
             marker.unlink(missing_ok=True)
-    write_scans(spec, settings["seed"], results.synthetic, int(batch), int(batches))
+    write_scans(spec, seed, run.files.synthetic, batch, batches)

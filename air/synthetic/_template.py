@@ -4,7 +4,7 @@ import nibabel as nib
 import numpy as np
 from numpy.typing import NDArray
 
-from air.imaging._template import template_file
+from air.imaging import template_file
 
 Volume = NDArray[np.float32]
 

@@ -6,11 +6,11 @@ from sklearn import metrics
 
 from air.evaluation import (
     Intervals,
+    Outcome,
     compare_models,
     covered_out_of_fold,
     errors_by_group,
     judge,
-    score_bands,
     subgroups,
     summarize_errors,
 )
@@ -78,18 +78,18 @@ def test_groups_show_bias_and_small_ones_are_pooled():
     observed = np.array([20.0] * 6 + [30.0] * 6)
     table = long_table(observed, air=26.0)
     cohort = table.assign(outcome=observed, site=["big"] * 7 + ["x", "x", "y", "y", ""])
-    rows = errors_by_group(table, subgroups(cohort, (0, 30)), 0).set_index("level")
+    rows = errors_by_group(table, subgroups(cohort, Outcome("MMSE", (0, 30))), 0).set_index("level")
     assert dict(rows["n"]) == {"under 24": 6, "24 and over": 6, "big": 7, "groups of under 5": 5}
     assert list(rows["bias"][["under 24", "24 and over"]]) == [6, -4]
 
 
 def test_other_outcomes_are_banded_by_quartile():
-    assert list(score_bands(np.arange(1.0, 102), None).value_counts()) == [25, 25, 25, 26]
-    assert score_bands(2005 + np.linspace(0, 4, 100), None).value_counts().min() >= 24
+    assert list(Outcome("age", None).bands(np.arange(1.0, 102)).value_counts()) == [25, 25, 25, 26]
+    assert Outcome("age", None).bands(2005 + np.linspace(0, 4, 100)).value_counts().min() >= 24
 
 
 def test_a_band_of_one_joins_its_neighbour():
-    bands = score_bands(np.array([12.0] + [25] * 5 + [28] * 5 + [30] * 2), (0, 30))
+    bands = Outcome("MMSE", (0, 30)).bands(np.array([12.0] + [25] * 5 + [28] * 5 + [30] * 2))
     assert dict(bands.value_counts()) == {"under 27": 6, "27 and over": 7}
 
 

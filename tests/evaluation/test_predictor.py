@@ -42,9 +42,7 @@ def test_a_prediction_depends_on_no_other_held_out_person_nor_on_its_own_score(s
 @pytest.mark.parametrize("sample", ["slice", "slab"])
 def test_images_add_to_the_covariates(study, adjust, sample):
     predicted = cross_predict(Predictor(Recipe("homo", sample=sample, adjust=adjust)), study, FOLD)
-    assert rmse(predicted, study) < 0.4 * rmse(
-        baseline_predictions(study.table, FOLD, None)["covariates"], study
-    )
+    assert rmse(predicted, study) < 0.4 * rmse(baseline_predictions(study.table, FOLD)["covariates"], study)
 
 
 @pytest.mark.parametrize("adjust", ["include", "regress"])
@@ -54,7 +52,7 @@ def test_adjusting_leaves_nothing_when_the_score_follows_only_age_and_site(study
     study = Study(
         study.X, table.assign(outcome=-0.3 * table["covariate_age"] + 3 * (table["site"] == "b") + noise)
     )
-    baselines = baseline_predictions(study.table, FOLD, None)
+    baselines = baseline_predictions(study.table, FOLD)
 
     unadjusted, adjusted = (
         cross_predict(Predictor(Recipe("homo", adjust=a)), study, FOLD) for a in ("none", adjust)
@@ -75,7 +73,7 @@ def test_regressing_out_matches_scikit_learn_and_keeps_the_mean_image(study):
 def test_the_covariate_baseline_is_least_squares(study):
     Z, held_out = pd.get_dummies(study.table[["covariate_age", "covariate_site"]], dtype=float), FOLD == 2
     expected = LinearRegression().fit(Z[~held_out], study.y[~held_out]).predict(Z[held_out])
-    baselines = baseline_predictions(study.table, FOLD, None)
+    baselines = baseline_predictions(study.table, FOLD)
     np.testing.assert_allclose(baselines["covariates"][held_out], expected)
     np.testing.assert_allclose(baselines["mean"][held_out], study.y[~held_out].mean())
 

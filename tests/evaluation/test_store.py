@@ -47,6 +47,14 @@ def test_damage_is_never_a_traceback_or_a_wrong_answer(study, tmp_path):
     assert refused > 200
 
 
+def test_a_model_of_a_later_release_asks_for_an_upgrade(study, tmp_path):
+    predictor = Predictor(Recipe("homo")).fit(study)
+    predictor.recipe = Recipe("forest")
+    save_predictor(tmp_path / "fit.npz", predictor)
+    with pytest.raises(InputError, match=r"a model, forest, that this AIR does not know\. Upgrade AIR"):
+        load_model(tmp_path / "fit.npz")
+
+
 def test_other_files_are_named_for_what_they_are(tmp_path):
     np.savez(tmp_path / "future.npz", format_version=2)
     np.savez(tmp_path / "pickled.npz", format_version=1, header=np.array({}, object))

@@ -1,16 +1,18 @@
 """The opening sentences follow the numbers."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from air import evaluation
-from air.config import resolve
+from air.config import Settings, resolve
+from air.evaluation import Outcome
 from air.report._methods import shown_config
-from air.report._run import Run
 from air.report._summary import summary
 from air.report._tables import cohort_table, regions_table
-from air.report._words import Outcome
+from air.run import Run
 
 
 def run_with(air, homo, covariates=1.0, adjust="none", **columns):
@@ -30,20 +32,22 @@ def run_with(air, homo, covariates=1.0, adjust="none", **columns):
         evaluation.compare_models(predictions, 0),
     )
     verdict = evaluation.judge("air_centered", metrics, comparisons, adjust != "none", np.empty(0))
-    return Run(
-        config=resolve({"models": ["air_centered", "homo"], "adjust": adjust}),
-        outcome=Outcome("MMSE", (0, 30), observed.std()),
+    outcome = Outcome("MMSE", (0, 30), observed.std())
+    run = Run(SimpleNamespace(files=None, space=SimpleNamespace(mask=np.ones(900, bool))))
+    vars(run).update(
+        settings=Settings.from_config(resolve({"models": ["air_centered", "homo"], "adjust": adjust})),
+        outcome=outcome,
         cohort=cohort,
         predictions=predictions,
         metrics=metrics,
         comparisons=comparisons,
-        subgroups=evaluation.errors_by_group(predictions, evaluation.subgroups(cohort, (0, 30)), 0),
+        subgroups=evaluation.errors_by_group(predictions, evaluation.subgroups(cohort, outcome), 0),
         regions=pd.DataFrame(
             {"region": ["Left Hippocampus", "Pole"], "highlighted": [verdict.skilled, False]}
         ),
-        findings=vars(verdict) | {"voxels": 900, "highlighted": 12 * verdict.skilled},
-        **{"excluded": None, "qc": None, "notes": [], "image_notes": [], "versions": {}},
+        highlighted=np.full(12, verdict.skilled),
     )
+    return run
 
 
 @pytest.mark.parametrize(

@@ -34,9 +34,9 @@ class Project:
         assert bool(done.returncode) == fails, done.stdout
         return done.stdout
 
-    def pending(self, **changes):
+    def pending(self, *targets, **changes):
         """The number of jobs that a run would start, by rule."""
-        lines = [line.split() for line in self.run("--dry-run", **changes).splitlines()]
+        lines = [line.split() for line in self.run(*targets, "--dry-run", **changes).splitlines()]
         return {line[0]: int(line[1]) for line in lines if len(line) == 2 and line[1].isdigit()}
 
     def table(self, name, *numeric):

@@ -3,18 +3,16 @@
 The scans and tables are not inputs: the plan's stamps stand for them, so that added and removed files count too.
 """
 
-COHORT_FILES = SYNTHETIC_FILES if config["cohort"]["layout"] == "synthetic" else []
-
 
 rule match:
     """Pair each scan with its score."""
     input:
-        COHORT_FILES,
+        synthetic=SYNTHETIC_FILES if settings.is_synthetic else [],
     output:
         results.matched,
         results.outcome,
     params:
-        settings=settings(*cohort_keys("covariates", "site_column"), stamp=plan.match_stamp),
+        step=step("cohort.match", plan.match_stamp, spec=replace(settings.join, covariates=(), site_column=None)),
     log:
         results.log("match"),
     threads: 1
@@ -24,21 +22,20 @@ rule match:
     conda:
         ENVIRONMENT
     shell:
-        step("cohort.match")
+        RUN_STEP
 
 
 rule cohort:
     """List the scans that are used, and everything else with its reason."""
     input:
-        results.matched,
-        results.rejected,
-        results.image_notes,
+        matched=results.matched,
+        rejected=results.rejected,
+        notes=results.image_notes,
     output:
-        results.cohort,
+        COHORT,
         results.excluded,
-        results.description,
     params:
-        settings=settings(*cohort_keys(), stamp=plan.table_stamp),
+        step=step("cohort.account", plan.table_stamp, spec=settings.join),
     log:
         results.log("cohort"),
     threads: 1
@@ -48,4 +45,4 @@ rule cohort:
     conda:
         ENVIRONMENT
     shell:
-        step("cohort.account")
+        RUN_STEP

@@ -1,18 +1,15 @@
 """Nested cross-validation, the refit on everyone, and the errors."""
 
-SPLIT = ["validation", "inner_folds", *(["folds", "seed"] if config["validation"] == "people" else [])]
-
 
 rule folds:
     """Deal the people into outer folds, once for all models."""
     input:
-        results.matched,
-        results.rejected,
-        [results.cohort] if config["validation"] == "sites" else [],
+        scans=COHORT if plan.folding.sites else results.matched,
+        rejected=results.rejected,
     output:
         results.folds,
     params:
-        settings=settings(*SPLIT, sites=plan.sites),
+        step=step("evaluation.folds", folding=plan.folding),
     log:
         results.log("folds"),
     threads: 1
@@ -22,17 +19,17 @@ rule folds:
     conda:
         ENVIRONMENT
     shell:
-        step("evaluation.folds")
+        RUN_STEP
 
 
 rule fit:
     """Tune and fit one model without one fold, or on everyone."""
     input:
-        STUDY,
+        study=STUDY,
     output:
         results.fit("{model}", "{fold}"),
     params:
-        settings=recipe_settings,
+        step=step("evaluation.fit", recipe=lambda wildcards: settings.recipe(wildcards.model)),
     log:
         results.log("fit/{model}-{fold}"),
     threads: 1
@@ -42,16 +39,16 @@ rule fit:
     conda:
         ENVIRONMENT
     shell:
-        step("evaluation.fit", "model", "fold")
+        RUN_STEP
 
 
 rule metrics:
     """Gather the out-of-fold predictions, and measure their errors."""
     input:
-        results.cohort,
-        results.folds,
-        results.outcome,
-        [fold_fits(model) for model in config["models"]],
+        cohort=COHORT,
+        folds=results.folds,
+        outcome=results.outcome,
+        fits=[fit for model in settings.models for fit in fold_fits(model)],
     output:
         results.predictions,
         results.baselines,
@@ -59,7 +56,7 @@ rule metrics:
         results.comparisons,
         results.subgroups,
     params:
-        settings=settings("models", "seed"),
+        step=step("evaluation.metrics", models=settings.models, seed=settings.seed),
     log:
         results.log("metrics"),
     threads: 1
@@ -69,37 +66,41 @@ rule metrics:
     conda:
         ENVIRONMENT
     shell:
-        step("evaluation.metrics")
+        RUN_STEP
 
 
 rule permutation:
     """Cross-validate the featured model once, with the scans shuffled among people."""
     input:
-        STUDY,
+        study=STUDY,
     output:
         results.permutation("{number}"),
     params:
-        settings=settings("featured", "validation", *recipe_keys(config["featured"])),
+        step=step(
+            "evaluation.permutation",
+            recipe=settings.recipe(settings.featured),
+            within_site=settings.harmonize or settings.validation == "sites",
+        ),
     log:
         results.log("permutation/{number}"),
     threads: 1
     resources:
         mem_mb=memory(1500, copies=10),
-        runtime=minutes(20 * plan.folds, per_gigabyte=120 * plan.folds),
+        runtime=minutes(20 * plan.folding.folds, per_gigabyte=120 * plan.folding.folds),
     conda:
         ENVIRONMENT
     shell:
-        step("evaluation.permutation", "number")
+        RUN_STEP
 
 
 rule permutations:
     """List the errors that chance gives."""
     input:
-        [results.permutation(number) for number in range(config["permutations"])],
+        errors=[results.permutation(number) for number in range(settings.permutations)],
     output:
         results.permutations,
     params:
-        settings=settings("permutations"),
+        step=step("evaluation.permutations", count=settings.permutations),
     log:
         results.log("permutations"),
     threads: 1
@@ -109,20 +110,26 @@ rule permutations:
     conda:
         ENVIRONMENT
     shell:
-        step("evaluation.permutations")
+        RUN_STEP
 
 
 rule save_model:
     """Store the refit with its preprocessing and its prediction intervals, for `air predict`."""
     input:
-        STUDY,
-        results.qc,
-        fold_fits("{model}"),
-        results.fit("{model}", "all"),
+        study=STUDY,
+        qc=results.qc,
+        fits=fold_fits("{model}"),
+        refit=results.fit("{model}", "all"),
     output:
         results.model("{model}"),
     params:
-        settings=settings(*PREPROCESSING, *SLAB, *LOOK, site_column=config["cohort"]["site_column"] if USES_COLUMNS else None),
+        step=step(
+            "evaluation.save",
+            preprocessing=settings.preprocessing,
+            slab=settings.slab,
+            site_column=settings.cohort.site_column if USES_COLUMNS else None,
+            footer=settings.footer,
+        ),
     log:
         results.log("save_model/{model}"),
     threads: 1
@@ -132,4 +139,4 @@ rule save_model:
     conda:
         ENVIRONMENT
     shell:
-        step("evaluation.save", "model")
+        RUN_STEP

@@ -4,11 +4,11 @@
 rule prepare:
     """Read, register and resample one batch of scans into the cache."""
     input:
-        results.matched,
+        matched=results.matched,
     output:
         touch(results.done("prepare/{batch}-of-{batches}")),
     params:
-        settings=settings(*PREPROCESSING),
+        step=step("imaging.prepare", preprocessing=settings.preprocessing),
     log:
         results.log("prepare/{batch}-of-{batches}"),
     threads: 1
@@ -18,21 +18,27 @@ rule prepare:
     conda:
         ENVIRONMENT
     shell:
-        step("imaging.prepare", "batch", "batches")
+        RUN_STEP
 
 
 rule slices:
     """Check the scans, alone and against each other, and cut the slices."""
     input:
-        results.matched,
-        [results.done(f"prepare/{batch}-of-{plan.batches}") for batch in range(plan.batches)],
+        matched=results.matched,
+        prepared=[results.done(f"prepare/{batch}-of-{plan.batches}") for batch in range(plan.batches)],
     output:
         results.slices,
         results.qc,
         results.rejected,
         results.image_notes,
     params:
-        settings=settings(*PREPROCESSING, *SLAB, "cohort.include", "cohort.max_excluded"),
+        step=step(
+            "imaging.slices",
+            preprocessing=settings.preprocessing,
+            slab=settings.slab,
+            include=settings.cohort.include,
+            max_excluded=settings.cohort.max_excluded,
+        ),
     log:
         results.log("slices"),
     threads: 1
@@ -42,4 +48,4 @@ rule slices:
     conda:
         ENVIRONMENT
     shell:
-        step("imaging.slices")
+        RUN_STEP

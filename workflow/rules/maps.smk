@@ -1,22 +1,24 @@
 """The models in brain space, and what of it survives a test."""
 
-PERMUTATIONS = [results.permutations] if config["permutations"] else []
+from air.maps import map_names
+
+PERMUTATIONS = [results.permutations] if settings.permutations else []
 
 
 # One rule a model, since each has its own set of maps.
-for name in config["models"]:
+for name in settings.models:
 
     rule:
         name:
             f"maps_{name}"
         input:
-            STUDY,
-            fold_fits(name),
-            results.fit(name, "all"),
+            study=STUDY,
+            fits=fold_fits(name),
+            refit=results.fit(name, "all"),
         output:
-            [results.map(name, kind) for kind in maps_of(name)],
+            [results.map(name, kind) for kind in map_names(name)],
         params:
-            settings=settings(model=name),
+            step=step("maps.model_maps", model=name),
         log:
             results.log(f"maps/{name}"),
         threads: 1
@@ -26,26 +28,29 @@ for name in config["models"]:
         conda:
             ENVIRONMENT
         shell:
-            step("maps.model_maps")
+            RUN_STEP
 
 
 rule findings:
     """Test each voxel against the score, and rank the named regions."""
     input:
-        STUDY,
-        PERMUTATIONS,
-        results.metrics,
-        results.comparisons,
-        fold_fits(config["featured"]),
-        results.fit(config["featured"], "all"),
-        results.map(config["featured"], "pattern"),
-        [path for path in config["atlas"].values() if path],
+        study=STUDY,
+        errors=[results.metrics, results.comparisons, *PERMUTATIONS],
+        fits=fold_fits(settings.featured),
+        refit=results.fit(settings.featured, "all"),
+        pattern=results.map(settings.featured, "pattern"),
     output:
         results.association,
         results.regions,
         results.findings,
     params:
-        settings=settings("featured", "permutations", "atlas", "seed", "cohort.space"),
+        step=step(
+            "maps.findings",
+            plan.atlas_stamp,
+            model=settings.featured,
+            permutations=settings.permutations,
+            atlas=None if settings.cohort.space == "aligned" else settings.atlas,
+        ),
     log:
         results.log("findings"),
     threads: 1
@@ -55,4 +60,4 @@ rule findings:
     conda:
         ENVIRONMENT
     shell:
-        step("maps.findings")
+        RUN_STEP

@@ -1,10 +1,14 @@
 """The paper's simulation studies: `snakemake --cores 8 paper`. They read no cohort."""
 
-from air.paper.plan import PaperFiles, ablation_trials, coefficient_trials, table_trials
+from air.paper import PaperFiles
 
-PAPER = PaperFiles(config["output"])
-SIMULATION = ["seed", "paper.n_train", "paper.n_test"]
-SIMULATION_MB = 1000 + (config["paper"]["n_train"] + config["paper"]["n_test"]) / 10
+PAPER, studies = PaperFiles(settings.output), settings.paper
+SIZES = settings.seed, studies.n_train, studies.n_test
+SIMULATION_MB = 1000 + (studies.n_train + studies.n_test) / 10
+
+
+def coefficient_trials(wildcards):
+    return studies.coefficient_trials(int(wildcards.case))
 
 
 rule paper_fit:
@@ -12,7 +16,7 @@ rule paper_fit:
     output:
         PAPER.fit("{case}", "{di}", "{repetition}", "{method}"),
     params:
-        settings=settings(*SIMULATION),
+        step=step("paper.fit", sizes=SIZES),
     log:
         results.log("paper/case{case}-di{di}-{method}-{repetition}"),
     wildcard_constraints:
@@ -21,23 +25,23 @@ rule paper_fit:
     threads: 1
     resources:
         mem_mb=memory(SIMULATION_MB),
-        runtime=minutes(10 + config["paper"]["n_train"] / 200),
+        runtime=minutes(10 + studies.n_train / 200),
     conda:
         ENVIRONMENT
     shell:
-        step("paper.fit", "case", "di", "repetition", "method")
+        RUN_STEP
 
 
 rule paper_table:
     """Compare the methods' test errors, and AIR's coefficients with the truth."""
     input:
-        PAPER.fits(table_trials(config["paper"])),
+        fits=PAPER.fits(studies.table_trials()),
     output:
         PAPER.table,
         PAPER.markdown,
         PAPER.recovery,
     params:
-        settings=settings("seed", "paper.cases", "paper.di", "paper.repetitions", "paper.methods"),
+        step=step("paper.table", trials=studies.table_trials(), seed=settings.seed),
     log:
         results.log("paper/table"),
     threads: 1
@@ -47,17 +51,17 @@ rule paper_table:
     conda:
         ENVIRONMENT
     shell:
-        step("paper.table")
+        RUN_STEP
 
 
 rule paper_coefficients:
     """Draw the true and the estimated coefficients of one case at DI 1."""
     input:
-        lambda wildcards: PAPER.fits(coefficient_trials(config["paper"], int(wildcards.case))),
+        fits=lambda wildcards: PAPER.fits(coefficient_trials(wildcards)),
     output:
         figures("coefficients_case{case}", of=PAPER),
     params:
-        settings=settings(*SIMULATION, "paper.methods"),
+        step=step("paper.coefficients", trials=coefficient_trials, sizes=SIZES),
     log:
         results.log("paper/coefficients_case{case}"),
     threads: 1
@@ -67,18 +71,18 @@ rule paper_coefficients:
     conda:
         ENVIRONMENT
     shell:
-        step("paper.coefficients", "case")
+        RUN_STEP
 
 
 rule paper_ablation:
     """Draw the errors of AIR, hetero and homo against the degree of individuation."""
     input:
-        PAPER.fits(ablation_trials(config["paper"])),
+        fits=PAPER.fits(studies.ablation_trials()),
     output:
         PAPER.ablation,
         figures("ablation", of=PAPER),
     params:
-        settings=settings("paper.cases", "paper.ablation_di", "paper.repetitions"),
+        step=step("paper.ablation", trials=studies.ablation_trials()),
     log:
         results.log("paper/ablation"),
     threads: 1
@@ -88,7 +92,7 @@ rule paper_ablation:
     conda:
         ENVIRONMENT
     shell:
-        step("paper.ablation")
+        RUN_STEP
 
 
 rule paper_convergence:
@@ -97,17 +101,17 @@ rule paper_convergence:
         PAPER.convergence,
         figures("convergence", of=PAPER),
     params:
-        settings=settings(*SIMULATION, "paper.sweeps"),
+        step=step("paper.convergence", sizes=SIZES, sweeps=studies.sweeps),
     log:
         results.log("paper/convergence"),
     threads: 1
     resources:
         mem_mb=memory(2 * SIMULATION_MB),
-        runtime=minutes(10 + config["paper"]["sweeps"] * config["paper"]["n_train"] / 10_000),
+        runtime=minutes(10 + studies.sweeps * studies.n_train / 10_000),
     conda:
         ENVIRONMENT
     shell:
-        step("paper.convergence")
+        RUN_STEP
 
 
 rule paper:
@@ -115,4 +119,4 @@ rule paper:
         rules.paper_table.output,
         rules.paper_ablation.output,
         rules.paper_convergence.output,
-        [figures(f"coefficients_case{case}", of=PAPER) for case in config["paper"]["cases"]],
+        [figures(f"coefficients_case{case}", of=PAPER) for case in studies.cases],

@@ -1,5 +1,8 @@
 """The stand-in cohort. It is written as an ADNI download, and then read like any other."""
 
+from air.synthetic import SyntheticSpec
+
+HEADS = SyntheticSpec(people=settings.synthetic.people, space="native" if settings.cohort.space == "native" else "mni")
 SYNTHETIC_FILES = [results.done("synthetic/table")] + [
     results.done(f"synthetic/{batch}-of-{plan.synthetic_batches}") for batch in range(plan.synthetic_batches)
 ]
@@ -10,7 +13,7 @@ rule synthetic_table:
     output:
         touch(results.done("synthetic/table")),
     params:
-        settings=settings("seed", "synthetic"),
+        step=step("synthetic.table", spec=settings.synthetic, seed=settings.seed),
     log:
         results.log("synthetic/table"),
     threads: 1
@@ -20,7 +23,7 @@ rule synthetic_table:
     conda:
         ENVIRONMENT
     shell:
-        step("synthetic.table")
+        RUN_STEP
 
 
 rule synthetic_scans:
@@ -28,7 +31,7 @@ rule synthetic_scans:
     output:
         touch(results.done("synthetic/{batch}-of-{batches}")),
     params:
-        settings=settings("seed", "synthetic.people", "cohort.space"),
+        step=step("synthetic.scans", spec=HEADS, seed=settings.seed),
     log:
         results.log("synthetic/{batch}-of-{batches}"),
     threads: 1
@@ -38,4 +41,4 @@ rule synthetic_scans:
     conda:
         ENVIRONMENT
     shell:
-        step("synthetic.scans", "batch", "batches")
+        RUN_STEP

@@ -1,9 +1,10 @@
 $schema: https://json-schema.org/draft/2020-12/schema
-description: AIR's settings. Their defaults are in config/config.yaml.
+description: AIR's settings. Their defaults are in config/config.yaml, and the models' names in air/models/_table.py.
 type: object
 additionalProperties: false
 properties:
   output: {type: string, minLength: 1, description: The folder for the results.}
+  cache: {type: [string, "null"], minLength: 1, description: A folder of prepared scans that several runs share.}
   seed: {type: integer, minimum: 0, maximum: 2147483647, description: "Seeds the folds, the resampling and the synthetic cohort."}
   cohort:
     type: object
@@ -52,7 +53,6 @@ properties:
     type: array
     minItems: 1
     uniqueItems: true
-    items: {enum: [air, air_centered, homo, hetero, ols, lrmr, trlasso, dkn, vit]}
   air:
     type: object
     additionalProperties: false
@@ -73,7 +73,7 @@ properties:
   adjust: {enum: [none, include, regress], description: What is done with the covariates.}
   harmonize: {type: boolean, description: Whether to remove each site's location and scale.}
   permutations: {type: integer, minimum: 0, description: Refits of the featured model on shuffled people.}
-  featured: {enum: [null, air, air_centered, homo, hetero, ols, lrmr, trlasso, dkn, vit], description: The model that the report shows.}
+  featured: {description: The model that the report shows.}
   explain: {$ref: "#/$defs/names", description: The scans to explain in the report.}
   show_ids: {type: boolean, description: Whether the report and figures may show ids.}
   units: {type: [string, "null"], description: "What the outcome is measured in, for the report and the figures."}
@@ -103,7 +103,6 @@ properties:
         type: array
         minItems: 1
         uniqueItems: true
-        items: {enum: [air, ols, lrmr, trlasso, dkn, vit, air_correlation]}
       cases: {type: array, minItems: 1, uniqueItems: true, items: {type: integer, enum: [1, 2]}, description: The simulation's cases.}
       di: {$ref: "#/$defs/degrees", description: Degrees of individuation in the table.}
       ablation_di: {$ref: "#/$defs/degrees", description: Degrees of individuation in the ablation.}

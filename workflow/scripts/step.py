@@ -7,6 +7,6 @@ from pathlib import Path
 home = Path(__file__).resolve().parents[2]
 sys.path.append(str(home.parents[1] if home.name == "_bundle" else home))
 
-from air.steps._runner import main  # noqa: E402
+from air.steps.runner import main  # noqa: E402
 
-sys.exit(main(*sys.argv[1:]))
+sys.exit(main())

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from air.imaging import VIEW_SIDE, Preprocessing, fetch, template_outline, without_features
 from air.progress import progress
-from air.report.style import COLORS, PAGE_WIDTH, save_figure, use_style
+from air.report._style import COLORS, PAGE_WIDTH, save_figure, use_style
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,22 +1,28 @@
 """The config: a user's settings merged over the defaults and checked against the schema."""
 
+from __future__ import annotations
+
 import difflib
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import jsonschema
 import yaml
 
-from air.errors import InputError
+from air.errors import InputError, raise_problems
+from air.models import MODELS
+from air.paper import METHODS
+
+if TYPE_CHECKING:
+    import jsonschema
 
 Config = dict[str, Any]
 
-_BUNDLE = Path(__file__).parent / "_bundle"
+_BUNDLE = Path(__file__).parents[1] / "_bundle"
 # The folder with the Snakefile: inside the package when installed from a wheel, else the checkout.
-HOME = _BUNDLE if _BUNDLE.is_dir() else Path(__file__).parents[1]
+HOME = _BUNDLE if _BUNDLE.is_dir() else Path(__file__).parents[2]
 DEFAULTS = HOME / "config" / "config.yaml"
 _SCHEMA = HOME / "workflow" / "schemas" / "config.schema.yaml"
 
@@ -44,11 +50,11 @@ def read_config(path: str | Path) -> Config:
         ) from None
     if not isinstance(given, dict):
         raise InputError(f"{path} must hold settings as `key: value` lines. `air init` writes an example.")
-    refuse_repeated_keys(path)
+    check_yaml(path)
     return resolve(given)
 
 
-def refuse_repeated_keys(path: str | Path) -> None:
+def check_yaml(path: str | Path) -> None:
     """Of a key that is given twice, YAML readers keep the last in silence, even if it is a whole section."""
     with suppress(yaml.YAMLError):  # Snakemake also takes JSON, not all of which is YAML
         root = yaml.compose(Path(path).read_bytes(), yaml.SafeLoader)
@@ -67,10 +73,14 @@ def _repeats(node: yaml.Node | None, section: str = "") -> Iterator[str]:
 
 def resolve(given: Config) -> Config:
     """Merge `given` over the defaults and check it, reporting all of its problems together."""
+    import jsonschema
+
     schema = yaml.safe_load(_SCHEMA.read_bytes())
-    config = _merge(yaml.safe_load(DEFAULTS.read_bytes()), given)
+    keys = schema["properties"]
+    keys["models"]["items"], keys["featured"]["enum"] = {"enum": list(MODELS)}, [None, *MODELS]
+    keys["paper"]["properties"]["methods"]["items"] = {"enum": list(METHODS)}
     validator = jsonschema.Draft202012Validator(schema)
-    config = _typed(config, schema, validator)
+    config = _typed(with_defaults(given), schema, validator)
     problems = [line for error in validator.iter_errors(config) for line in _explain(error, schema)]
     raise_problems(problems or list(_conflicts(config)))
     if config["featured"] is None:
@@ -81,23 +91,8 @@ def resolve(given: Config) -> Config:
     return config
 
 
-def select(config: Config, keys: Iterable[str]) -> Config:
-    """The part of `config` under `keys`, where "air.patch" names a nested key."""
-    part: Config = {}
-    for key in keys:
-        section, _, name = key.rpartition(".")
-        if section:
-            part.setdefault(section, {})[name] = config[section][name]
-        else:
-            part[name] = config[name]
-    return part
-
-
-def raise_problems(problems: list[str]) -> None:
-    if len(problems) == 1:
-        raise InputError(problems[0])
-    if problems:
-        raise InputError("the config has several problems." + "".join(f"\n  - {line}" for line in problems))
+def with_defaults(given: Config) -> Config:
+    return _merge(yaml.safe_load(DEFAULTS.read_bytes()), given)
 
 
 def _merge(base: Config, over: Config) -> Config:

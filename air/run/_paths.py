@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from air import synthetic
+from air.models import MODELS
+
 MATCH_COLUMNS = ["id", "person", "path", "outcome"]  # of `Results.matched`
 
 
@@ -36,8 +39,8 @@ class Results:
     provenance = _File("provenance.json")
     qc_sheets = _File("figures/qc")
     person_figures = _File("figures/people")
-    synthetic = _File("synthetic")
-    cache = _File("cache")
+    synthetic = _File(synthetic.FOLDER)
+    lock = _File(".lock")
 
     # Files that only pass from one step to the next.
     matched = _File("work/matched.tsv")
@@ -48,9 +51,18 @@ class Results:
     folds = _File("work/folds.tsv")
     findings = _File("work/findings.json")
     explained = _File("work/explained.json")
+    records = _File("work/records")
 
-    def __init__(self, root: str | Path) -> None:
+    def __init__(self, root: str | Path, cache: str | Path | None = None) -> None:
         self.root = Path(root)
+        self.cache = Path(cache).expanduser() if cache else self.root / "cache"
+
+    def written(self) -> list[Path]:
+        """Every file and folder that a run may replace or remove, and that could be mistaken for an input."""
+        named = [getattr(self, name) for name, file in vars(Results).items() if isinstance(file, _File)]
+        named.remove(self.synthetic)  # written only by a run that reads no cohort of the user's
+        of_models = [path for model in MODELS for path in (self.model(model), self.map(model, "C").parent)]
+        return [*named, *of_models, *(self.root / "paper").glob("*.tsv")]
 
     def done(self, name: str) -> Path:
         """The marker of a job whose real outputs are too many to list."""

@@ -2,26 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
-from typing import Any
 
-from air.paper._trials import Trial
-
-
-def table_trials(paper: Mapping[str, Any]) -> list[Trial]:
-    return _trials(paper["cases"], paper["di"], paper["repetitions"], paper["methods"])
+from air.paper._trials import METHODS, Trial
 
 
-def ablation_trials(paper: Mapping[str, Any]) -> list[Trial]:
-    return _trials(paper["cases"], paper["ablation_di"], paper["repetitions"], ["air", "hetero", "homo"])
+@dataclass(frozen=True)
+class Studies:
+    """The keys under ``paper`` in the config."""
 
+    repetitions: int
+    methods: list[str]
+    cases: list[int]
+    di: list[float]
+    ablation_di: list[float]
+    n_train: int
+    n_test: int
+    sweeps: int
 
-def coefficient_trials(paper: Mapping[str, Any], case: int) -> list[Trial]:
-    """AIR first, then the rivals that have a C to draw."""
-    rivals = [method for method in paper["methods"] if method in ("ols", "lrmr", "trlasso", "dkn")]
-    return _trials([case], [1], 1, ["air", *rivals])
+    def table_trials(self) -> list[Trial]:
+        return _trials(self.cases, self.di, self.repetitions, self.methods)
+
+    def ablation_trials(self) -> list[Trial]:
+        return _trials(self.cases, self.ablation_di, self.repetitions, ["air", "hetero", "homo"])
+
+    def coefficient_trials(self, case: int) -> list[Trial]:
+        """AIR first, then the rivals that have a C to draw."""
+        rivals = [name for name in self.methods if METHODS[name].coefficients and not METHODS[name].is_air]
+        return _trials([case], [1], 1, ["air", *rivals])
 
 
 class PaperFiles:

@@ -1,30 +1,29 @@
 """``air check``: what a config would run on, from names, tables and headers alone."""
 
 from collections import defaultdict
+from pathlib import Path
 
 from nibabel import aff2axcodes
 
-from air.cohort import CohortSpec, match_cohort, summarize
-from air.config import Config
+from air.cohort import match_cohort, summarize
+from air.config import Settings, read_config
 from air.errors import InputError
 from air.imaging import ScanError, check_header
-from air.preflight import preflight
+from air.run import preflight
 
 _EXAMPLES = 3
 
 
-def check(config: Config) -> None:
+def check(config: Path) -> None:
     """Print the account of the cohort. Raises `InputError` if the run would stop."""
-    keys, cohort = config["cohort"], None
-    if keys["layout"] == "synthetic":
-        print(
-            f"The cohort is synthetic: {config['synthetic']['people']} people, made when the workflow runs."
-        )
+    settings, cohort = Settings.from_config(read_config(config)), None
+    if settings.is_synthetic:
+        print(f"The cohort is synthetic: {settings.synthetic.people} people, made when the workflow runs.")
     else:
-        cohort = match_cohort(CohortSpec.from_config(keys))
+        cohort = match_cohort(settings.join)
         print(summarize(cohort))
-        _check_headers(list(cohort.scans["path"]), keys["orientation"], keys["max_excluded"])
-    preflight(config, cohort)
+        _check_headers(list(cohort.scans["path"]), settings.cohort.orientation, settings.cohort.max_excluded)
+    preflight(settings, cohort, [config])
     print("\nReady to run. Voxels, registration and QC are checked then.")
 
 

@@ -1,0 +1,160 @@
+"""What is checked and counted before any job starts. It reads names, tables and at most a few headers."""
+
+import hashlib
+import importlib.util
+import math
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from air.cohort import Cohort, match_cohort
+from air.config import Settings
+from air.errors import InputError, raise_problems
+from air.evaluation import Folding, check_covariates, check_size
+from air.imaging import Grid, Preprocessing, ScanError, check_header, grid_for, scan_stamp
+from air.maps import check_atlas
+from air.models import MODELS
+from air.run._paths import MATCH_COLUMNS, Results
+from air.run._safety import overwritten
+from air.synthetic import SITES
+
+_SCANS_A_BATCH = 25
+_MAX_BATCHES = 32
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What the shape of the workflow depends on. A stamp changes when the files that it stands for do."""
+
+    scans: int
+    folding: Folding
+    megabytes: float  # of the slices
+    match_stamp: str  # of the scans and their scores
+    table_stamp: str  # of all else that the join found
+    atlas_stamp: str
+    files_stamp: str  # of the tables' bytes
+
+    @property
+    def batches(self) -> int:
+        return min(math.ceil(self.scans / _SCANS_A_BATCH), _MAX_BATCHES)
+
+    @property
+    def synthetic_batches(self) -> int:
+        return math.ceil(self.batches / 4)  # each takes seconds to set up
+
+
+def preflight(settings: Settings, cohort: Cohort | None = None, configs: Iterable[str | Path] = ()) -> Plan:
+    """Raise `InputError` for all that is known to go wrong later, and size the jobs.
+
+    `cohort` is the join, if the caller has made it already. `configs` are the files that the settings came from.
+    """
+    _check_environment(settings)
+    if settings.is_synthetic:
+        n_scans, paths, tables, inputs = settings.synthetic.people, [], [], []
+        folding, stamps = _folding(settings, [str(site.code) for site in SITES]), ["", ""]
+        if not folding.sites:
+            check_size(n_scans, settings.folds, settings.inner_folds)
+    else:
+        cohort = cohort or match_cohort(settings.join)
+        scans, tables, inputs = cohort.scans, cohort.tables, cohort.scan_paths
+        n_scans, paths = len(scans), list(scans["path"])
+        folding = _folding(settings, sorted(set(scans.get("site", []))))
+        folding.assign(scans)
+        check_covariates(scans)
+        _check_ids(settings, set(scans["id"]))
+        stamps = [
+            _stamp(scans[MATCH_COLUMNS], cohort.outcome, cohort.outcome_range, *map(scan_stamp, paths)),
+            _stamp(scans, cohort.excluded, cohort.notes),
+        ]
+    atlas = [path for path in (settings.atlas.image, settings.atlas.labels) if path]
+    _check_inputs_are_safe(Results(settings.output), [*configs, *tables, *atlas, *inputs])
+    grid = _grid(settings, paths)
+    _check_models(settings, grid)
+    stamps += [_stamp(*map(scan_stamp, files)) for files in (atlas, tables)]
+    return Plan(n_scans, folding, 4e-6 * n_scans * math.prod(grid.shape), *stamps)
+
+
+def _folding(settings: Settings, sites: list[str]) -> Folding:
+    if settings.validation == "sites":
+        return Folding(len(sites), settings.inner_folds, 0, tuple(sites))
+    return Folding(settings.folds, settings.inner_folds, settings.seed)
+
+
+def _check_environment(settings: Settings) -> None:
+    problems = [
+        f'The model {name} needs {model.needs}. Install the extra from the checkout, with `pip install ".[{name}]"` '
+        f"or `uv sync --extra {name}`, or remove {name} from the config."
+        for name, model in MODELS.items()
+        if name in (*settings.models, *settings.paper.methods)
+        and model.needs
+        and not importlib.util.find_spec(model.needs)
+    ]
+    files = Results(settings.output, settings.cache)
+    for key, folder in (("output", files.root.absolute()), ("cache", files.cache.absolute())):
+        nearest = next(parent for parent in (folder, *folder.parents) if parent.exists())
+        if not nearest.is_dir():
+            problems.append(f"`{key}` lies at or under {nearest}, which is a file. Name a folder.")
+        elif not os.access(nearest, os.W_OK):
+            problems.append(f"{nearest} is not writable. Change its permissions, or set another `{key}`.")
+        if not settings.cache:
+            break
+    raise_problems(problems)
+    if settings.atlas.image and settings.atlas.labels:
+        check_atlas(settings.atlas.image, settings.atlas.labels)
+
+
+def _check_inputs_are_safe(files: Results, inputs: list[str | Path]) -> None:
+    lost = overwritten(inputs, files.written())
+    if not any(path.exists() for path in (files.lock, files.matched, files.provenance, files.root / "logs")):
+        lost += [
+            path for path in files.written() if path.exists()
+        ]  # no run has been here: these are the user's
+    if lost:
+        raise InputError(
+            f"A run into {files.root} would overwrite {lost[0]}, which is yours. Set another `output`, or move it."
+        )
+
+
+def _check_ids(settings: Settings, ids: set[str]) -> None:
+    for key, listed in (("explain", settings.explain), ("cohort.include", settings.cohort.include)):
+        if unknown := [name for name in listed if name not in ids]:
+            raise InputError(
+                f"`{key}` lists {', '.join(unknown)}, but no scan with a score has that id. Ids look like {min(ids)}."
+            )
+
+
+def _grid(settings: Settings, paths: list[str]) -> Grid:
+    preprocessing = settings.preprocessing
+    if not paths:  # the synthetic cohort, which always fills the whole grid
+        return grid_for(None, Preprocessing("mni"), settings.slab)
+    for path in paths:
+        with suppress(ScanError):
+            header = check_header(path, preprocessing.orientation)
+            break
+    else:
+        try:
+            header = check_header(paths[0], preprocessing.orientation)
+        except ScanError as error:
+            raise InputError(f"None of the {len(paths)} scans can be read. The first: {error}") from None
+    return grid_for(header, preprocessing, settings.slab)
+
+
+def _check_models(settings: Settings, grid: Grid) -> None:
+    problems: dict[str, list[str]] = {}
+    for name in settings.models:
+        try:
+            settings.recipe(name).check(grid.from_ras(np.empty(grid.shape)).shape)
+        except ValueError as error:
+            problems.setdefault(str(error), []).append(name)
+    raise_problems([f"{', '.join(names)} in `models`: {problem}" for problem, names in problems.items()])
+
+
+def _stamp(*parts: Any) -> str:
+    text = "\n".join(part.to_csv() if isinstance(part, pd.DataFrame) else repr(part) for part in parts)
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]

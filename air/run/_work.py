@@ -1,0 +1,120 @@
+"""Reading what passes from one step of a run to the next."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from air.errors import InputError
+from air.evaluation import Outcome, Predictor, Study, load_predictor, prediction_rows
+from air.files import read_json, read_tsv
+from air.imaging import Space, read_scans, read_space
+from air.maps import read_map
+from air.run._paths import Results
+from air.run._records import Records
+
+
+class Work:
+    """The files of a run. A step may read only the `declared` inputs of its rule, and others only current files."""
+
+    def __init__(self, files: Results, declared: Iterable[str | Path] | None = None) -> None:
+        self.files, self._records = files, Records(files)
+        self._declared = None if declared is None else set(map(Path, declared))
+
+    def checked(self, path: Path) -> Path:
+        if self._declared is not None:
+            if path not in self._declared:
+                raise LookupError(f"The step reads {path}, which its rule does not list as an input.")
+        elif not path.exists():
+            raise InputError(f"{path} is missing. Run the workflow to its end, which writes it.")
+        elif self._records.kept and not self._records.is_current(path):
+            raise InputError(
+                f"{path} is out of date: a later run changed what it was made from, and did not finish. "
+                "Run the workflow to its end."
+            )
+        return path
+
+    def has(self, path: Path) -> bool:
+        return path.exists() if self._declared is None else path in self._declared
+
+    def json(self, path: Path) -> Any:
+        return read_json(self.checked(path))
+
+    def table(self, path: Path, numeric: Iterable[str] = (), flags: Iterable[str] = ()) -> pd.DataFrame:
+        """Columns are text, except the `numeric` ones and the true-or-false `flags`."""
+        table = read_tsv(self.checked(path), tuple(numeric))
+        return table.assign(**{name: table[name] == "True" for name in flags})
+
+    def numbers(self, path: Path, text: Iterable[str] = (), flags: Iterable[str] = ()) -> pd.DataFrame:
+        """A table whose columns are numeric, except for `text` and `flags`."""
+        return self.table(path, set(self.table(path)) - {*text, *flags}, flags)
+
+    @cached_property
+    def matched(self) -> pd.DataFrame:
+        return self.table(self.files.matched, ["outcome"])
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        stored = self.json(self.files.outcome)
+        return Outcome(stored["name"], stored["range"] and tuple(stored["range"]))
+
+    @cached_property
+    def cohort(self) -> pd.DataFrame:
+        return self.table(self.files.cohort, self.json(self.files.description)["numeric"])
+
+    @cached_property
+    def folds(self) -> pd.DataFrame:
+        """``id``, ``person``, ``outcome`` and ``fold`` of each scan in the slices."""
+        return self.table(self.files.folds, ["outcome", "fold"]).astype({"fold": int})
+
+    @cached_property
+    def cohort_in_folds(self) -> pd.DataFrame:
+        return self.folds[["id", "fold"]].merge(self.cohort, on="id", how="left", validate="one_to_one")
+
+    @cached_property
+    def space(self) -> Space:
+        return read_space(self.checked(self.files.slices))
+
+    def study(self, with_columns: bool) -> Study:
+        """The slices and their rows: those of `folds`, and if asked the cohort's covariates and sites."""
+        X, ids = read_scans(self.checked(self.files.slices))
+        table = self.cohort_in_folds if with_columns else self.folds
+        if list(ids) != list(table["id"]):
+            raise InputError(
+                f"{self.files.slices} and {self.files.folds} list different scans. Delete both and run again."
+            )
+        return Study(X, table)
+
+    def predictor(self, model: str, fold: int | str = "all") -> Predictor:
+        """The model as fitted without one fold, or on everyone."""
+        return load_predictor(self.checked(self.files.fit(model, fold)))
+
+    def refit(self, model: str) -> tuple[Predictor, Study]:
+        """The model that was fitted on everyone, and everyone."""
+        predictor = self.predictor(model)
+        return predictor, self.study(predictor.recipe.uses_columns)
+
+    def sample_predictions(self, model: str) -> NDArray[np.float64]:
+        """A model's unclipped out-of-fold predictions, (scans, samples a scan)."""
+        by_id: dict[str, NDArray] = {}
+        for fold in self.folds["fold"].unique():
+            with np.load(self.checked(self.files.fit(model, fold))) as fit:
+                by_id.update(zip(fit["id"], fit["predicted"], strict=True))
+        return np.array([by_id[name] for name in self.folds["id"]])
+
+    def out_of_fold(self, model: str) -> pd.DataFrame:
+        """One model's rows of ``predictions.tsv``, straight from its fits."""
+        return prediction_rows(self.folds, model, self.sample_predictions(model), self.outcome)
+
+    def map(self, model: str, name: str) -> NDArray[np.float64]:
+        """A model's map, shaped like one scan."""
+        return read_map(self.checked(self.files.map(model, name)), self.space.grid)
+
+    def labels(self, show_ids: bool) -> dict[str, str]:
+        """What figures and pages may call each scan, by its id."""
+        key = self.table(self.files.pseudonyms)
+        return dict(zip(key["id"], key["id" if show_ids else "pseudonym"], strict=True))

@@ -1,0 +1,45 @@
+"""A run never destroys an input."""
+
+import pytest
+
+from air.config import Settings, resolve
+from air.errors import InputError
+from air.run import Results, Work, overwritten, preflight
+
+
+def test_an_input_is_recognised_by_any_link_or_spelling(tmp_path):
+    output = tmp_path / "study"
+    (output / "maps" / "air").mkdir(parents=True)
+    for path in (
+        output / "cohort.tsv",
+        output / "scores.csv",
+        output / "maps/air/atlas.nii",
+        tmp_path / "far.tsv",
+    ):
+        path.write_text("mine")
+    (tmp_path / "alias").symlink_to(output)
+    (tmp_path / "link.tsv").symlink_to(output / "cohort.tsv")
+    (output / "qc.tsv").symlink_to(tmp_path / "far.tsv")
+    lost = [
+        "alias/cohort.tsv",
+        "study/maps/../cohort.tsv",
+        "link.tsv",
+        "study/maps/air/atlas.nii",
+        "study/qc.tsv",
+    ]
+    lost = [tmp_path / name for name in lost]
+    assert overwritten([*lost, output / "scores.csv"], Results(output).written()) == lost
+
+
+def test_a_file_of_the_users_with_a_results_name_is_kept(tmp_path):
+    (tmp_path / "metrics.tsv").write_text("mine")
+    with pytest.raises(InputError, match=r"would overwrite .*metrics\.tsv"):
+        preflight(Settings.from_config(resolve({"output": str(tmp_path)})))
+
+
+def test_a_step_cannot_read_what_its_rule_does_not_list(tmp_path):
+    files = Results(tmp_path)
+    files.qc.write_text("id\na\n")
+    assert list(Work(files, [files.qc]).table(files.qc)["id"]) == ["a"]
+    with pytest.raises(LookupError, match="does not list"):
+        Work(files, [files.cohort]).table(files.qc)

@@ -1,0 +1,61 @@
+"""What keeps a results folder whole and current, wherever it is run from. It follows all the rules.
+
+Snakemake notes what a file was made from under the working directory, by the path as it was spelled. A copied or
+renamed folder has no such notes, and would pass for finished. So every step also leaves a record inside the
+folder. A job whose record does not match is made to depend on a file that is newer than its outputs.
+"""
+
+import hashlib
+import time
+from pathlib import Path
+
+from snakemake.io import apply_wildcards
+
+from air.run import Records, lock
+
+START = Path(".snakemake", "air", hashlib.sha256(bytes(results.root)).hexdigest()[:16])
+os.environ["AIR_START"] = str(START)
+records, held = Records(results), []
+
+
+def hold_the_folder():
+    try:
+        held.extend([] if held else [lock(results)])
+    except InputError as error:
+        sys.exit(f"\nAIR cannot start: {error}\n")
+
+
+def start_if_outdated(rule):
+    inputs, outputs = list(rule.input), list(rule.output)
+
+    def start(wildcards):
+        def filled(patterns):
+            listed = [item(wildcards) if callable(item) else [item] for item in patterns]
+            return [apply_wildcards(str(path), wildcards) for paths in listed for path in paths]
+
+        record = records.describe(rule.params.step(wildcards), filled(inputs))
+        return ancient(str(START)) if records.hold(filled(outputs), record) else str(START)
+
+    return start
+
+
+if workflow.is_main_process:
+    if results.root.exists() and not workflow.dryrun:
+        hold_the_folder()  # before its records are read
+    START.parent.mkdir(parents=True, exist_ok=True)
+    START.write_text(str(time.time_ns()))
+
+for each in workflow.rules:
+    if "step" in each.params.keys():
+        each.set_input(start=start_if_outdated(each))
+
+
+onstart:
+    hold_the_folder()
+
+
+onsuccess:
+    if (finished := Records(results)).is_current(results.report):
+        removed = [path for path in finished.remove_outdated() if results.records.parent not in path.parents]
+        if removed:
+            print(f"Removed {len(removed)} files of earlier settings, such as {removed[0]}.", file=sys.stderr)
