@@ -15,12 +15,12 @@ from air.errors import InputError
 from air.run import Records, Results, Run, Work
 
 
-def main() -> int:
+def main(argv: list[str]) -> int:
     parser = argparse.ArgumentParser()
     parser.add_argument("settings", help="JSON with the step's name and its arguments")
     parser.add_argument("--reads", nargs="*")
     parser.add_argument("--writes", nargs="+")
-    job, start = parser.parse_args(), time.monotonic()
+    job, start = parser.parse_args(argv), time.monotonic()
     print(job.settings, flush=True)
 
     files, settings = Results(os.environ["AIR_OUTPUT"], os.environ["AIR_CACHE"]), json.loads(job.settings)

@@ -13,6 +13,7 @@ from air import __version__
 from air.config import HOME, Settings, check_yaml, resolve
 from air.errors import InputError
 from air.run import Results, preflight
+from air.steps import server
 
 try:
     for path in workflow.configfiles:
@@ -32,11 +33,17 @@ os.environ.update(
     AIR_STEP=str(HOME / "workflow" / "scripts" / "step.py"),
     AIR_OUTPUT=str(results.root),
     AIR_CACHE=str(results.cache),
+    AIR_SERVER="",
 )
 RUN_STEP = (
     '"$AIR_PYTHON" "$AIR_STEP" {params.step:q} --reads {input:q} --writes {output:q}'
     " 2>&1 >>{log:q} | tee -a {log:q} >&2"
 )
+
+
+def start_server():
+    if workflow.local_exec and not in_conda:
+        os.environ["AIR_SERVER"] = server.start(os.environ["AIR_STEP"])
 
 
 def step(name, stamp="", **arguments):

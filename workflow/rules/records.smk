@@ -52,6 +52,7 @@ for each in workflow.rules:
 
 onstart:
     hold_the_folder()
+    start_server()
 
 
 onsuccess:
