@@ -25,7 +25,7 @@ def files_cohort(folder: Path, scans: int) -> CohortSpec:
         write(folder / f"scans/P{number:05d}.nii.gz")
     rows = [f"P{number:05d},{number % 31},{60 + number % 300 / 10},F" for number in range(scans)]
     write(folder / "scores.csv", ["ID,MMSE,age,sex", *rows])
-    return CohortSpec(layout="files", images=folder / "scans/{id}.nii.gz", table=folder / "scores.csv")
+    return CohortSpec(layout="files", images=f"{folder}/scans/{{id}}.nii.gz", table=f"{folder}/scores.csv")
 
 
 def adni_cohort(folder: Path, scans: int) -> CohortSpec:
@@ -42,7 +42,7 @@ def adni_cohort(folder: Path, scans: int) -> CohortSpec:
                 name = f"ADNI_{ptid}_MR_MPR__N3__Scaled_Br_20080411093015123_S{image}_I{image}.nii"
                 write(folder / f"ADNI/{ptid}/MPR__N3__Scaled/{day}_10_20_30.0/I{image}/{name}")
     write(folder / "ADNIMERGE.csv", rows)
-    return CohortSpec(layout="adni", images=folder / "ADNI", table=folder / "ADNIMERGE.csv", visits="all")
+    return CohortSpec(layout="adni", images=f"{folder}/ADNI", table=f"{folder}/ADNIMERGE.csv", visits="all")
 
 
 def bids_cohort(folder: Path, scans: int) -> CohortSpec:
@@ -54,7 +54,7 @@ def bids_cohort(folder: Path, scans: int) -> CohortSpec:
         for session in ("ses-1", "ses-2"):
             write(folder / subject / session / f"anat/{subject}_{session}_T1w.nii.gz")
     write(folder / "participants.tsv", ["participant_id\tsex", *(f"{subject}\tF" for subject in subjects)])
-    return CohortSpec(layout="bids", images=folder, visits="all")
+    return CohortSpec(layout="bids", images=str(folder), visits="all")
 
 
 def main() -> None:

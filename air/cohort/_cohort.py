@@ -15,12 +15,15 @@ class Cohort:
     ----------
     scans : one row a scan, sorted by id: ``id``, ``person``, ``path``, ``outcome``, ``score_row``;
         where known ``site``, ``sex``, ``age``, ``diagnosis`` and how the scan was chosen;
-        ``covariate_<name>``.
+        ``covariate_<name>`` and ``column_<name>``. For a diagnosis, ``outcome`` is 1 for a case, else 0.
     excluded : ``id``, ``path``, ``reason``, ``kind`` (scan or score), ``cause``, ``score_row``.
     outcome : the name of the outcome's column.
     outcome_range : the lowest and highest possible outcome, if known.
     notes : what was assumed or looks suspicious. They may name ids and files.
-    tables : the path of every table that was read.
+    tables : the path of every table and sidecar that was read.
+    is_diagnosis : whether ``cohort.cases`` and ``cohort.controls`` made the outcome.
+    units : of the outcome, if a BIDS sidecar gives them.
+    assumptions : what was assumed and could change the conclusion. They name no id, date or path.
     """
 
     scans: pd.DataFrame
@@ -29,6 +32,9 @@ class Cohort:
     outcome_range: tuple[float, float] | None
     notes: list[str]
     tables: list[str]
+    is_diagnosis: bool
+    units: str | None
+    assumptions: list[str]
 
     @property
     def scan_paths(self) -> list[str]:
@@ -39,9 +45,13 @@ class Cohort:
 def summarize(cohort: Cohort) -> str:
     """How many scans and scores were found, matched and left out, and why, with examples."""
     scans, outcome = cohort.scans, cohort.scans["outcome"]
+    if cohort.is_diagnosis:
+        spread = f"marks {outcome.sum():g} as cases and {(1 - outcome).sum():g} as controls"
+    else:
+        spread = f"runs from {outcome.min():g} to {outcome.max():g}, mean {outcome.mean():.4g}"
     lines = [
         f"Matched {count(len(scans), 'scan')} of {count(scans['person'].nunique(), 'person', 'people')}. "
-        f"{cohort.outcome} runs from {outcome.min():g} to {outcome.max():g}, mean {outcome.mean():.4g}."
+        f"{cohort.outcome} {spread}."
     ]
     for kind, title, used in (
         ("scan", "Scans", len(scans)),

@@ -1,19 +1,28 @@
 """Looking up new scans in a table, for a model that is already fitted."""
 
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from air.cohort._columns import is_one_of
 from air.cohort._describe import Describer
 from air.cohort._ids import check_overlap
+from air.cohort._occasions import match_record
+from air.cohort._people import PERSON_COLUMNS
 from air.cohort._records import Ledger, Match, Scan, Score, Scores, grouped
-from air.cohort._scores import OutcomeRange, check_agreement, outcome_names, score_rows
-from air.cohort._spec import CohortSpec
-from air.cohort._words import some
-from air.cohort.tables import Table, read_table
+from air.cohort._scores import NEITHER, OutcomeRange, check_agreement, outcome_names, score_rows
+from air.cohort._spec import CohortSpec, Label
+from air.cohort._words import count, some
+from air.cohort.layouts import adni_scan, bids_scan, id_by_pattern, rows_of_session, score_days
+from air.cohort.tables import Table
 from air.errors import InputError
+
+Keys = dict[Scan, str]  # what to look up for each scan
 
 
 def read_table_by_id(
@@ -25,52 +34,167 @@ def read_table_by_id(
     outcome_range: OutcomeRange = "auto",
     covariates: Sequence[str] = (),
     site_column: str | None = None,
+    columns: Sequence[str] = (),
+    cases: Sequence[Label] = (),
+    controls: Sequence[Label] = (),
+    missing: Mapping[str, Any] | None = None,
+    ranges: Mapping[str, tuple[float, float]] | None = None,
+    encoding: str = "auto",
+    paths: Sequence[str | Path] = (),
+    images: str | None = None,
+    id_pattern: str | None = None,
 ) -> pd.DataFrame:
     """One row for each of `ids` that the table has, in their order, coded as in `Cohort.scans`.
 
     The columns are ``id``, ``outcome`` (NaN where it is missing, or if the table has no such column),
-    ``covariate_<name>`` and, with `site_column`, ``site``. Without `id_column`, exactly one column must hold
-    the ids. A score of theirs that is out of range or not a number is an error.
+    ``covariate_<name>``, ``column_<name>`` and, with `site_column`, ``site``. ``attrs["notes"]`` lists what
+    was assumed. A score of theirs that is out of range or not a number is an error.
+
+    `ids` are file names without the extension, and `paths` the files. The table may hold those names, what
+    the training pattern `images` or an `id_pattern` finds in them, or the ids in ADNI's and BIDS's names.
+    Without `id_column`, one column must hold them. Codes for missing are judged against `ranges`, which has
+    the lowest and highest value in training of each column of numbers.
     """
-    source = read_table(table, [id_column] if id_column else ["id", *outcome_names(outcome), *covariates])
-    column = source.require(id_column, "the id column") if id_column else _column_of(source, ids)
-    listed = source.ids(column, ids)
-    check_overlap(ids, listed, f"{source.name}, column {column}", "An id is the file's name.")
-    if source.find(*outcome_names(outcome)):
-        scores = score_rows(source, listed, outcome, outcome_range)
-    else:
-        cells = enumerate(listed)
-        scores = Scores(source, "", None, [Score(id_, at, source.places[at], math.nan) for at, id_ in cells])
-
-    rows = grouped(scores.rows, lambda score: score.id)
-    matches = [Match(Scan(id_, ""), _claims(rows[id_])) for id_ in dict.fromkeys(ids) if id_ in rows]
-    for match in matches:
-        check_agreement(scores, match, [*covariates, site_column])
     spec = CohortSpec(
-        layout="files", images="{id}", table=str(table), covariates=covariates, site_column=site_column
+        layout="files",
+        images="{id}",
+        table=str(table),
+        encoding=encoding,
+        id_column=id_column,
+        outcome=outcome,
+        outcome_range=outcome_range,
+        covariates=covariates,
+        site_column=site_column,
+        columns=columns,
+        cases=cases,
+        controls=controls,
+        missing=dict(missing or {}),
+        ranges=dict(ranges or {}),
+        is_test=True,
     )
-    describer = Describer(matches, source, spec, Ledger())
-    columns = {"id": [match.scan.id for match in matches], "outcome": describer.outcome(scores.outcome)}
+    ledger = Ledger(spec)
+    landmarks = [id_column] if id_column else ["id", *outcome_names(outcome), *covariates]
+    source = ledger.read(str(table), landmarks)
+    scans = [Scan(id_, str(path)) for id_, path in dict(zip(ids, paths or ids, strict=True)).items()]
+    keys, column = _best_keys(list(_ways_to_name(scans, images, id_pattern)), source, spec)
+    scores = _scores(source, source.ids(column, keys.values()), spec, ledger)
+    matches = _matches(keys, scores, spec, ledger)
+
+    describer = Describer(matches, source, spec, ledger)
+    observed = describer.outcome(scores.outcome)
+    if cases and NEITHER in observed:
+        others = count(observed.count(NEITHER), "scan is", "scans are")
+        ledger.notes.append(f"By {scores.outcome}, {others} of neither a case nor a control.")
+        observed = [math.nan if value == NEITHER else value for value in observed]
     site = {"site": describer.site()} if site_column else {}
-    return pd.DataFrame(columns | site | describer.covariates())
-
-
-def _column_of(table: Table, ids: Sequence[str]) -> str:
-    columns = table.columns_holding(set(ids))
-    if len({tuple(table.cells(column)) for column in columns}) == 1:
-        return columns[0]
-    if columns:
-        raise InputError(
-            f"Several columns of {table.name} hold scan ids: {some(columns)}. Name the id column."
-        )
-    raise InputError(
-        f"No column of {table.name} holds the scans' ids, which are their file names without the extension: "
-        f"{some(ids)}. Add one. The columns are: {table.listing()}."
+    found = pd.DataFrame(
+        {"id": [match.scan.id for match in matches], "outcome": observed} | site | describer.covariates()
     )
+    found.attrs["notes"] = list(dict.fromkeys(source.notes + ledger.notes))
+    return found
 
 
-def _claims(rows: list[Score]) -> list[Score]:
-    for score in rows:
-        if score.problem and score.problem.cause != "missing score":
-            raise InputError(f"{score.problem.reason} Correct the cell, or leave it empty.")
-    return [score for score in rows if not score.problem] or rows
+def _ways_to_name(scans: Sequence[Scan], images: str | None, id_pattern: str | None) -> Iterator[Keys]:
+    """From the most exact to the least."""
+    if id_pattern:
+        yield {scan: _by_user_pattern(scan, id_pattern) for scan in scans}
+        return
+    yield {scan: scan.id for scan in scans}
+    yield {scan: id_by_pattern(scan.path, images or "") for scan in scans}
+    adni = {scan: adni_scan(scan.path) for scan in scans}
+    yield {scan: named.id for scan, named in adni.items()}
+    yield {replace(scan, day=named.day): named.person for scan, named in adni.items()}
+    bids = [replace(bids_scan(scan.id), path=scan.path) for scan in scans]
+    yield {scan: f"{scan.person}_ses-{scan.session}" for scan in bids}
+    yield {scan: scan.person for scan in bids}
+    yield {scan: scan.person.removeprefix("sub-") for scan in bids}
+    yield {
+        replace(scan, day=named.day): named.person.partition("_S_")[2].lstrip("0")
+        for scan, named in adni.items()
+    }
+
+
+def _by_user_pattern(scan: Scan, pattern: str) -> str:
+    if "{id}" in pattern:
+        id_ = id_by_pattern(scan.path, pattern)
+    else:
+        try:
+            found = re.search(pattern, Path(scan.path).name)
+        except re.error as error:
+            raise InputError(
+                f"--id-pattern '{pattern}' has no {{id}} and is no regular expression: {error}."
+            ) from None
+        id_ = found[1 if found.re.groups else 0] if found else ""
+    if not id_:
+        raise InputError(
+            f"--id-pattern '{pattern}' finds no id in {scan.path}. It is like '{{id}}-*_T1.nii.gz'."
+        )
+    return id_
+
+
+def _best_keys(ways: Sequence[Keys], table: Table, spec: CohortSpec) -> tuple[Keys, str]:
+    """The way of naming, and the column, that find the most scans."""
+    named = table.require(spec.id_column, "the id column") if spec.id_column else None
+    found = []
+    for keys in ways:
+        wanted = set(keys.values()) - {""}
+        columns = [named] if named else _columns_holding(table, wanted, spec)
+        listed = {column: table.ids(column, wanted) for column in columns}
+        present = set().union(*listed.values()) & wanted
+        found.append((sum(key in present for key in keys.values()), keys, listed))
+    _, keys, listed = max(found, key=lambda entry: entry[0])
+    if len(set(map(tuple, listed.values()))) > 1:
+        raise InputError(
+            f"Several columns of {table.name} hold scan ids: {some(listed)}. Name the id column."
+        )
+    way_out = "An id is the file's name without the extension, or the part of it that --id-pattern gives."
+    if not listed:
+        raise InputError(
+            f"No column of {table.name} holds the scans' ids: {some(keys.values())}. {way_out} "
+            f"The columns are: {table.listing()}."
+        )
+    column = next(iter(listed))
+    check_overlap(keys.values(), listed[column], f"{table.name}, column {column}", way_out)
+    return keys, column
+
+
+def _columns_holding(table: Table, ids: set[str], spec: CohortSpec) -> list[str]:
+    """Where the ids are. An id such as 12 is also found among scores and years of schooling, by chance."""
+    data = [*outcome_names(spec.outcome), *spec.named_columns]
+    columns = [column for column in table.columns_holding(ids) if not is_one_of(column, data)]
+    if not all(map(str.isdecimal, ids)):
+        return columns
+    id_columns = [column for column in table.header if is_one_of(column, PERSON_COLUMNS)]
+    return [column for column in columns if column in id_columns or not id_columns]
+
+
+def _scores(table: Table, ids: Sequence[str], spec: CohortSpec, ledger: Ledger) -> Scores:
+    if table.find(*outcome_names(spec.outcome)):
+        return score_rows(table, ids, spec, ledger)
+    return Scores(table, "", None, [Score(id_, at, table.places[at], math.nan) for at, id_ in enumerate(ids)])
+
+
+def _matches(keys: Keys, scores: Scores, spec: CohortSpec, ledger: Ledger) -> list[Match]:
+    table, rows = scores.table, grouped((score for score in scores.rows if score.id), lambda score: score.id)
+    dated = any(scan.day for scan in keys) and table.find("VISDATE", "EXAMDATE")
+    days = score_days(table, spec.date_order) if dated else []
+    matches = []
+    for scan, key in keys.items():
+        own = rows_of_session(rows.get(key, []), table, scan.session)
+        if scan.day and days:
+            own = _nearest(own, days, scan.day, spec.max_gap_days)
+        for score in own:
+            if score.problem and score.problem.cause != "missing score":
+                raise InputError(f"{score.problem.reason} Correct the cell, or leave it empty.")
+        if own:
+            way_out = "Give each scan one row, under its file's name."
+            matches.append(match_record(scan, own, table, way_out, ledger) or Match(scan, own))
+            check_agreement(scores, matches[-1], spec.named_columns)
+    return matches
+
+
+def _nearest(rows: Sequence[Score], days: Sequence[int | None], day: int, max_gap: float) -> list[Score]:
+    """The rows of the nearest date, as a run would choose it: one with a score, and else the earlier."""
+    dated = [(row, other) for row in rows if (other := days[row.index]) and abs(other - day) <= max_gap]
+    best = min(((bool(row.problem), abs(other - day), other) for row, other in dated), default=None)
+    return [row for row, other in dated if best and other == best[2]]

@@ -1,16 +1,21 @@
 """From settings to a cohort, whatever the layout."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import pandas as pd
 
+from air.cohort._checks import check_columns
 from air.cohort._cohort import Cohort, describe_causes
 from air.cohort._describe import Describer
 from air.cohort._records import Ledger, Match, Scores
 from air.cohort._scores import check_agreement
+from air.cohort._selection import select
 from air.cohort._spec import CohortSpec
+from air.cohort._visits import first_visits
+from air.cohort._words import some
 from air.cohort.layouts import LAYOUTS
-from air.cohort.tables import name_key
+from air.cohort.tables import missing_column, name_key
 from air.errors import InputError
 
 _ONLY_FOR = {
@@ -24,30 +29,57 @@ _ONLY_FOR = {
 
 def match_cohort(spec: CohortSpec) -> Cohort:
     """Find the scans and join them with their scores. Reads names and tables, never an image."""
-    ledger = Ledger()
+    ledger = Ledger(spec)
     for key, layouts in _ONLY_FOR.items():
         if getattr(spec, key) and spec.layout not in layouts:
             ledger.notes.append(f"cohort.{key} has no effect with layout {spec.layout}.")
-    matches, scores = LAYOUTS[spec.layout](spec, ledger)
-    excluded = _excluded(ledger)
-    if not matches:
-        causes = describe_causes(excluded[excluded["kind"] == "scan"])
-        raise InputError("\n".join(["No scan could be matched with a score.", *causes]))
-    matches.sort(key=lambda match: match.scan.id)
-    _check_columns(matches, scores, spec)
+    matches, scores = _join(spec, ledger)
     describer = Describer(matches, scores.table, spec, ledger)
     scans = _scans(matches, scores, describer)
+    check_columns(scans, scores.outcome, spec)
+    _tell_of_mixture(matches, ledger)
     notes = [note for table in describer.tables for note in table.notes] + ledger.notes
+    assumptions = [told for table in describer.tables for told in table.assumptions] + ledger.assumptions
     return Cohort(
-        scans, excluded, scores.outcome, scores.range, list(dict.fromkeys(notes)), sorted(set(ledger.tables))
+        scans=scans,
+        excluded=_excluded(ledger),
+        outcome=scores.outcome,
+        outcome_range=scores.range,
+        notes=list(dict.fromkeys(notes)),
+        tables=sorted(set(ledger.files)),
+        is_diagnosis=bool(spec.cases),
+        units=None if spec.cases else scores.table.units.get(name_key(scores.outcome)),
+        assumptions=list(dict.fromkeys(assumptions)),
     )
 
 
-def _check_columns(matches: Sequence[Match], scores: Scores, spec: CohortSpec) -> None:
-    if name_key(scores.outcome) in map(name_key, spec.covariates):
-        raise InputError(f"{scores.outcome} is the outcome, so remove it from cohort.covariates.")
+def _join(spec: CohortSpec, ledger: Ledger) -> tuple[list[Match], Scores]:
+    matches, scores, no_scan, order = LAYOUTS[spec.layout](spec, ledger)
+    for name in spec.missing:
+        if not spec.is_test and not any(table.find(name) for table in ledger.tables):
+            raise missing_column(name, "cohort.missing", ledger.tables)
+    if not matches:
+        excluded = _excluded(ledger)
+        causes = describe_causes(excluded[excluded["kind"] == "scan"])
+        raise InputError("\n".join(["No scan could be matched with a score.", *causes]))
+    matches = select(matches, scores, spec, ledger)
+    if order:
+        matches = first_visits(matches, order, ledger)
+    ledger.drop_other_scores(scores, matches, no_scan)
+    matches.sort(key=lambda match: match.scan.id)
     for match in matches:
-        check_agreement(scores, match, [*spec.covariates, spec.site_column])
+        check_agreement(scores, match, spec.named_columns)
+    return matches, scores
+
+
+def _tell_of_mixture(matches: Sequence[Match], ledger: Ledger) -> None:
+    kinds = Counter(match.scan.kind for match in matches)
+    if len(kinds) > 1:
+        counts = some((f"{number} {kind}" for kind, number in kinds.most_common()), 6)
+        ledger.assume(
+            f"The scans are of {len(kinds)} kinds of acquisition or processing, which were pooled: {counts}.",
+            "If the kind goes with the outcome, a model can learn the kind.",
+        )
 
 
 def _scans(matches: Sequence[Match], scores: Scores, describer: Describer) -> pd.DataFrame:

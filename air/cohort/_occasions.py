@@ -1,15 +1,27 @@
 """Columns that say when a row is from. A join that cannot use them must not mix up the rows they tell apart."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from air.cohort._records import Scan, Score
+from air.cohort._records import Ledger, Match, Scan, Score, Scores
+from air.cohort._selection import narrow
+from air.cohort._words import some
 from air.cohort.tables import Table, is_missing_or_code, name_key
 from air.errors import InputError
 
 _VISIT = re.compile(
     r"(ses|session|visit|timepoint|tp|wave|(redcap)?event)(id|no|nr|num|number|code|name|label)?"
 )
+_VISIT_WORDS = "session|sess|ses|visit|timepoint|tp|wave"
+_PLAINLY_A_VISIT = re.compile(rf"(?:{_VISIT_WORDS}|v|m|month|y|yr|year)\d+|ses.+|(?:fu|followup)\d*")
+_WIDE_NAMES = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        rf"(?P<stem>.+?)[-_. ](?P<visit>(?:(?:{_VISIT_WORDS}|follow)[-_. ])?[a-z\d]+)",
+        rf"(?P<visit>(?:(?:{_VISIT_WORDS})[-_. ])?[a-z\d]+)[-_. ](?P<stem>.+)",
+        r"(?P<stem>.*\D)(?P<visit>\d+)",
+    )
+]
 _DATE = re.compile(r"(?!.*(birth|update|userdate|mmdate)).*date.*")
 
 
@@ -23,15 +35,86 @@ def date_columns(table: Table) -> list[str]:
     return [column for column in table.header if _DATE.fullmatch(name_key(column))]
 
 
-def check_one_occasion(scan: Scan, rows: Sequence[Score], table: Table, way_out: str) -> None:
-    """Stop if a row without a score may be the scan's own, so that it would get another visit's score."""
-    scored = next(score for score in rows if not score.problem)
-    for blank in (score for score in rows if score.problem):
-        for column in (*visit_columns(table), *date_columns(table)):
-            ours, theirs = (table.cells(column)[score.index] for score in (scored, blank))
-            if ours.casefold() != theirs.casefold() and not is_missing_or_code(theirs):
-                raise InputError(
-                    f"Rows of different visits fit the scan {scan.id}, and not all have a score: "
-                    f"{table.where(scored.index, column)} is '{ours}', but {blank.place} has '{theirs}'. "
-                    f"{way_out}"
-                )
+def match_record(
+    scan: Scan, rows: Sequence[Score], table: Table, way_out: str | None, ledger: Ledger
+) -> Match | None:
+    """Join a scan with the rows under its id, or else leave it out.
+
+    Given a `way_out`, stop if a row without a score may be the scan's own: it would get another visit's score.
+    """
+    own = narrow(rows, ledger)
+    if not (claims := [score for score in own if not score.problem]):
+        ledger.drop(scan, "no score", next(score.problem.reason for score in own if score.problem))
+        return None
+    scored = claims[0]
+    for blank in (score for score in own if score.problem):
+        if way_out and (column := _telling_apart(scored, blank, table)):
+            cells = table.cells(column)
+            raise InputError(
+                f"Rows of different visits fit the scan {scan.id}, and not all have a score: "
+                f"{table.where(scored.index, column)} is '{cells[scored.index]}', but {blank.place} has "
+                f"'{cells[blank.index]}'. {way_out}"
+            )
+    return Match(
+        scan, claims, [row for row in rows if row.problem and not _telling_apart(scored, row, table)]
+    )
+
+
+def _telling_apart(scored: Score, other: Score, table: Table) -> str | None:
+    """A column by which the `other` row is from another visit."""
+    columns = [*visit_columns(table), *date_columns(table)]
+    instrument, instance = table.find("redcap_repeat_instrument"), table.find("redcap_repeat_instance")
+    # Each of REDCap's instruments counts its own instances.
+    if instance and (
+        not instrument or len({table.cells(instrument)[row.index] for row in (scored, other)}) == 1
+    ):
+        columns.append(instance)
+    for column in columns:
+        ours, theirs = (table.cells(column)[score.index] for score in (scored, other))
+        if ours.casefold() != theirs.casefold() and not is_missing_or_code(theirs):
+            return column
+    return None
+
+
+def _visit_key(label: str) -> str:
+    """The same for ``ses-02``, ``visit2``, ``V2`` and ``2``."""
+    bare = re.sub(rf"^(?:{_VISIT_WORDS}|v|t)(?=\d)|^ses(?:sion)?(?=[a-z])", "", name_key(label))
+    return re.sub(r"(?<!\d)0+(?=\d)", "", bare)
+
+
+def of_named_visit(
+    visits: Mapping[Scan, str], scores: Scores, way_out: str, ledger: Ledger
+) -> list[Scan] | None:
+    """If the outcome's name tells its visit, the scans with that label. The others are left out."""
+    keys = {scan: _visit_key(label) for scan, label in visits.items()}
+    visit = _visit_of_column(scores.table, scores.outcome, set(keys.values()))
+    if visit is None or not any(keys.values()):
+        return None
+    if visit not in keys.values():
+        if len(set(keys.values())) == 1:  # the user has chosen the scans, perhaps to predict a later score
+            return None
+        raise InputError(
+            f"By its name, {scores.outcome} is from one visit, but which of the scans' is not clear: "
+            f"{some(sorted(set(visits.values())), 6)}. {way_out}"
+        )
+    others = [scan for scan in keys if keys[scan] != visit]
+    for scan in others:
+        ledger.drop(scan, "no score", f"By its name, {scores.outcome} is from another visit.")
+    if others:
+        ledger.assume(f"{scores.outcome} was joined only with the scans of the visit that its name tells.")
+    return [scan for scan in keys if keys[scan] == visit]
+
+
+def _visit_of_column(table: Table, column: str, known: set[str]) -> str | None:
+    """The visit that a wide table's column is for, as its name tells: 2, for ``MMSE_ses2`` or ``v2_MMSE``."""
+    for pattern in _WIDE_NAMES:
+        if not (named := pattern.fullmatch(column)):
+            continue
+        visit = _visit_key(named["visit"])
+        others = filter(None, (pattern.fullmatch(name) for name in table.header if name != column))
+        has_twins = any(other["stem"] == named["stem"] for other in others)
+        if _PLAINLY_A_VISIT.fullmatch(name_key(named["visit"])) or (
+            (has_twins or not visit.isdecimal()) and visit in known
+        ):
+            return visit
+    return None

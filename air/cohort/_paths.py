@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from air.cohort._records import Scan, Why, grouped
@@ -10,6 +10,8 @@ from air.errors import InputError
 
 _IMAGE = re.compile(r"\.(nii|hdr|img)(\.gz)?$|\.mg[hz]$", re.IGNORECASE)
 _PAIR = re.compile(r"\.img(?=(\.gz)?$)", re.IGNORECASE)
+_NOT_MAGNITUDE = re.compile(r"_(ph|phMag|real|imaginary|ADC|Raw|PS)[a-z]?(?=_|$)")  # as dcm2niix names them
+_RESLICED = re.compile(r"_Eq(_\d+)?$")
 IMAGE_KINDS = ".nii, .nii.gz, .hdr/.img or .mgz"
 CONVERT_DICOM = "Convert it to NIfTI with dcm2niix, for example: dcm2niix -z y FOLDER."
 
@@ -70,6 +72,19 @@ def walk(folder: str, followed: frozenset[str] = frozenset()) -> Iterator[tuple[
         target = Path(entry.path).resolve()
         if str(target) not in followed and not Path(folder).resolve().is_relative_to(target):
             yield from walk(entry.path, followed | {str(target)})
+
+
+def mark_faulty_conversions(scans: Sequence[Scan], own_part: Callable[[Scan], str]) -> None:
+    """Leave out what dcm2niix marked by name. `own_part` is what the converter may have added to a name."""
+    for folder, neighbours in grouped(scans, lambda scan: scan.path.rpartition("/")[0] or ".").items():
+        stems = map(stem, images_among(list_folder(folder)[1]))
+        uneven = {_RESLICED.sub("", name) for name in stems if _RESLICED.search(name)}
+        for scan in (scan for scan in neighbours if not scan.problem):
+            if _RESLICED.sub("", stem(scan.path.rpartition("/")[2])) in uneven:
+                reason = "dcm2niix wrote an _Eq copy of it, so its slices are unevenly spaced. Fetch the series again."
+                scan.problem = Why("missing slices", reason)
+            elif part := _NOT_MAGNITUDE.search(own_part(scan)):
+                scan.problem = Why("not a T1", f"By the {part[0]} in its name, it is not a magnitude image.")
 
 
 def mark_copies(scans: Iterable[Scan], doubtful: Container[Scan] = ()) -> None:

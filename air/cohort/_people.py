@@ -25,7 +25,7 @@ _VISIT_SUFFIXES = (
 )
 _PERSON_WORDS = ("person", "subject", "subj", "sub", "participant", "patient")
 _STUDY_IDS = ("PTID", "RID", "OASISID", "PATNO", "NACCID", "eid", "ID", "PID", "record_id", "src_subject_id")
-_PERSON_COLUMNS = (*_STUDY_IDS, *_PERSON_WORDS, *(f"{word}_id" for word in _PERSON_WORDS))
+PERSON_COLUMNS = (*_STUDY_IDS, *_PERSON_WORDS, *(f"{word}_id" for word in _PERSON_WORDS))
 
 Suspect = tuple[list[Scan], str, str]  # scans that may be one person, the evidence, and the setting to use
 
@@ -60,16 +60,28 @@ def assign_people(matches: Sequence[Match], table: Table, spec: CohortSpec, ledg
         column = table.require(spec.person_column, "cohort.person_column")
         for match in matches:
             match.scan.person = _person_from_table(match, table, column)
-        spellings = grouped(sorted({match.scan.person for match in matches}), str.casefold)
-        if clash := next((names for names in spellings.values() if len(names) > 1), None):
-            raise InputError(
-                f"{table.name}, column {column} has both '{clash[0]}' and '{clash[1]}'. If they are one "
-                "person, spell them alike. If not, make them differ in more than letter case."
-            )
     elif spec.person_pattern:
         for match in matches:
             match.scan.person = person_in(match.scan.person, spec.person_pattern)
     _check_for_repeats(suspects, bool(spec.person_pattern or spec.person_column), ledger)
+    if spec.person_pattern != ".+":
+        source = f"{table.name}, column {spec.person_column}" if spec.person_column else "The cohort"
+        _check_spellings({match.scan.person for match in matches}, source, bool(spec.person_column))
+
+
+def _check_spellings(people: set[str], source: str, from_column: bool) -> None:
+    """Stop at two names that differ only as one person's do when typed twice: p-01, P1 and P001."""
+
+    def parts(name: str) -> tuple[str, ...]:
+        found = re.findall(r"\d+|[^\W\d_]+", re.sub(r"(?<=\d)[.,]0+$", "", name).casefold())
+        return tuple(part.lstrip("0") for part in found) or (name,)
+
+    if clash := next((names for names in grouped(sorted(people), parts).values() if len(names) > 1), None):
+        otherwise = "" if from_column else ", or set cohort.person_pattern to '.+'"
+        raise InputError(
+            f"{source} has both '{clash[0]}' and '{clash[1]}'. If they are one person, spell them alike. "
+            f"If not, make them differ in more than letter case, zeros and punctuation{otherwise}."
+        )
 
 
 def _person_from_table(match: Match, table: Table, column: str) -> str:
@@ -108,7 +120,7 @@ def _check_for_repeats(suspects: Sequence[Suspect], user_has_said: bool, ledger:
 def _suspects(matches: Sequence[Match], table: Table) -> Iterator[Suspect]:
     scans = [match.scan for match in matches]
     names, paths = [scan.person for scan in scans], [scan.path for scan in scans]
-    for column in filter(None, map(table.find, _PERSON_COLUMNS)):
+    for column in filter(None, map(table.find, PERSON_COLUMNS)):
         cells = table.cells(column)
         for value, twins in _sharing(".+", scans, [cells[match.score.index] for match in matches]).items():
             if not is_missing_or_code(value):
@@ -119,11 +131,11 @@ def _suspects(matches: Sequence[Match], table: Table) -> Iterator[Suspect]:
         in_paths = _sharing(pattern, scans, paths)
         for value, twins in in_paths.items() if len(in_paths) > 1 else ():
             yield twins, f"both paths hold {value}", "person_column to a column that names the person"
-    for tail in dict.fromkeys(("", _shared_tail(names))):
+    for tail in dict.fromkeys(("", shared_tail(names))):
         yield from _with_visit_suffix(scans, names, re.escape(tail))
 
 
-def _shared_tail(names: Sequence[str]) -> str:
+def shared_tail(names: Sequence[str]) -> str:
     """The longest ending, from a separator on, that all the names have."""
     tails = re.findall(r"(?=([-_. ].*))", names[0]) if names else []
     return next((tail for tail in tails if all(name.endswith(tail) for name in names)), "")

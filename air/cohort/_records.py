@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from air.cohort.tables import Table, read_table
+from air.cohort._spec import CohortSpec, listed
+from air.cohort.tables import Table, label_key, read_table, read_units
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
@@ -26,6 +27,7 @@ class Scan:
     day: int | None = None  # a date's ordinal, or a count of days from the person's entry
     rank: tuple[Any, ...] = ()  # among the scans of one visit, the lowest is used
     number: tuple[int, ...] = ()  # breaks ties: series and image, or run
+    kind: str = ""  # of acquisition, in words. Scans of different kinds are never ranked by name
     problem: Why | None = None
     facts: dict[str, Any] = field(default_factory=dict)  # further columns of the cohort table
     rows: dict[Table, int] = field(default_factory=dict)  # where tables besides the scores describe it
@@ -41,6 +43,7 @@ class Score:
     person: str = ""
     session: str = ""
     day: int | None = None
+    selected: bool = True  # false if its own cells fail cohort.select
 
 
 @dataclass(frozen=True)
@@ -57,25 +60,62 @@ class Scores:
 class Match:
     scan: Scan
     claims: Sequence[Score]  # the rows with an equal claim to the scan, which must agree
+    others: Sequence[Score] = ()  # the other rows of its record and visit, which fill its empty cells
 
     @property
     def score(self) -> Score:
         return self.claims[0]
 
 
+class Joined(NamedTuple):
+    """What a layout makes of its scans and tables."""
+
+    matches: list[Match]
+    scores: Scores
+    no_scan: Callable[[Score], str]  # why a valid score has no scan
+    order: Callable[[Scan], Any] | None = None  # of a person's visits, if only the first is wanted
+
+
 class Ledger:
     """What was read, what was left out and why, and what the user should know was assumed."""
 
-    def __init__(self) -> None:
+    def __init__(self, spec: CohortSpec) -> None:
+        self.spec = spec
         self.scans: list[tuple[Scan, Why]] = []
         self.scores: dict[Score, Why] = {}
         self.notes: list[str] = []
-        self.tables: list[str] = []
+        self.assumptions: list[str] = []
+        self.files: list[str] = []
+        self.tables: list[Table] = []
 
-    def read(self, path: str | Path, landmarks: Sequence[str], sheet: str | None = None) -> Table:
-        table = read_table(path, landmarks, sheet)
-        self.tables.append(str(Path(path).expanduser()))
+    def read(self, path: str | Path, landmarks: Sequence[str]) -> Table:
+        """A table, with its sidecar's units and without the codes that cohort.missing names."""
+        spec, is_named = self.spec, str(path) == str(self.spec.table)
+        encoding = spec.encoding if is_named or not spec.table else "auto"
+        table = read_table(path, landmarks, spec.sheet if is_named else None, encoding)
+        path = Path(path).expanduser()
+        self.files.append(str(path))
+        self.tables.append(table)
+        if path.suffix == ".tsv":
+            self.read_sidecar(table, path.with_suffix(".json"))
+        for name, codes in spec.missing.items():
+            if column := table.find(name):
+                _blank_codes(table, column, set(map(label_key, listed(codes))))
         return table
+
+    def read_sidecar(self, table: Table, path: Path) -> None:
+        if path.is_file():
+            self.files.append(str(path))
+            read_units(table, path)
+
+    def assume(self, assumption: str, detail: str = "") -> None:
+        """Tell of what could change the conclusion. Only the `detail` may name an id, a date or a path."""
+        self.assumptions.append(assumption)
+        self.notes.append(f"{assumption} {detail}".strip())
+
+    def leave_out(self, match: Match, why: Why) -> None:
+        self.drop(match.scan, *why)
+        self.scores.update(dict.fromkeys(match.claims, why))
 
     def drop(self, scan: Scan, cause: str, reason: str) -> None:
         self.scans.append((scan, Why(cause, reason)))
@@ -93,6 +133,11 @@ class Ledger:
                 self.scores[score] = Why("duplicate row", f"It repeats {twins[score].place}.")
             elif score not in self.scores:
                 self.scores[score] = score.problem or Why("no scan", no_scan(score))
+
+
+def _blank_codes(table: Table, column: str, codes: set[str | float]) -> None:
+    coded = {cell for cell in set(table.cells(column)) if label_key(cell) in codes}
+    table.blank(column, [index for index, cell in enumerate(table.cells(column)) if cell in coded])
 
 
 def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:

@@ -2,16 +2,21 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 
-from air.cohort._records import Match, Score, Scores, Why
-from air.cohort._words import count, some
-from air.cohort.tables import MISSING_CODES, Table, is_missing_or_code, name_key, read_numbers
+from air.cohort._columns import Measurements, read_labels, read_measurements, tell_assumptions
+from air.cohort._records import Ledger, Match, Score, Scores, Why
+from air.cohort._spec import CohortSpec, Label
+from air.cohort._words import count, some, spell
+from air.cohort.tables import Table, is_missing_or_code, label_key, looks_like_code, name_key
 from air.errors import InputError
 
 MMSE_COLUMNS = ("MMSE", "MMSCORE", "MMS")
 _MMSE_KEYS = {name_key(name) + suffix for name in MMSE_COLUMNS for suffix in ("", "bl")}
-_CODES = {*MISSING_CODES, -9, -99, -999, 99, 999, 9999}  # missing, where the range rules them out
+NEITHER = (
+    -1.0
+)  # the value of a diagnosis in neither list: it still claims its scan, which no other row may take
 _MAX_UNUSABLE = 0.1  # more than this share is a wrong column or range, not a few typing errors
 
 OutcomeRange = str | Sequence[float] | None
@@ -31,26 +36,81 @@ def is_baseline(column: str) -> bool:
     return bool(re.search(r"[_. ](bl|baseline)$", column, re.IGNORECASE))
 
 
-def read_scores(table: Table, ids: Sequence[str], outcome: str, outcome_range: OutcomeRange) -> Scores:
+def read_scores(table: Table, ids: Sequence[str], spec: CohortSpec, ledger: Ledger) -> Scores:
     """The scores of a cohort, after checking that the column as a whole makes sense."""
-    scores = score_rows(table, ids, outcome, outcome_range)
+    scores = score_rows(table, ids, spec, ledger)
     _check_values(scores)
+    if spec.cases and not spec.is_test:  # a test set need not have every label
+        labels = [*table.cells(scores.outcome), *read_labels(table, scores.outcome)]
+        source = f"{table.name}, column {scores.outcome}"
+        check_labels(spec.cases, labels, "cohort.cases", source)
+        check_labels(spec.controls, labels, "cohort.controls", source)
+    if not spec.cases and {score.value for score in scores.rows if not score.problem} == {0, 1}:
+        ledger.notes.append(
+            f"{scores.outcome} is only ever 0 or 1, and is predicted as a score. For a diagnosis, with "
+            "probabilities and an AUC, set cohort.cases to [1] and cohort.controls to [0]."
+        )
     return scores
 
 
-def score_rows(table: Table, ids: Sequence[str], outcome: str, outcome_range: OutcomeRange) -> Scores:
+def score_rows(table: Table, ids: Sequence[str], spec: CohortSpec, ledger: Ledger) -> Scores:
     """One score for each row of the table, under the given id. A row that cannot be used says why."""
-    column = _outcome_column(table, outcome)
+    column = _outcome_column(table, spec.outcome)
     if not table.rows:
         raise InputError(f"{table.name} has a header but no rows. Set cohort.table to the table of scores.")
-    limits = _limits(column, outcome_range)
+    limits = (0.0, 1.0) if spec.cases else _limits(column, spec.outcome_range)
+    found = _classes(table, column, spec) if spec.cases else _numbers(table, column, limits, spec)
     rows = []
-    cells = zip(ids, table.cells(column), read_numbers(table, column), strict=True)
-    for index, (id_, cell, value) in enumerate(cells):
-        place = table.places[index]
-        problem = _problem(place, column, cell, value, limits) if id_ else Why("no id", f"{place} has no id.")
-        rows.append(Score(id_, index, place, math.nan if problem or value is None else value, problem))
+    for index, (id_, value) in enumerate(zip(ids, found.numbers, strict=True)):
+        problem = _problem(table, column, index, found, None if spec.cases else limits)
+        problem = problem if id_ else Why("no id", f"{table.places[index]} has no id.")
+        rows.append(
+            Score(id_, index, table.places[index], math.nan if problem or value is None else value, problem)
+        )
+    tell_assumptions(column, found, [row.index for row in rows if row.id], "row", ledger)
     return Scores(table, column, limits, rows)
+
+
+def _classes(table: Table, column: str, spec: CohortSpec) -> Measurements:
+    classes = dict.fromkeys(map(label_key, spec.cases), 1.0) | dict.fromkeys(
+        map(label_key, spec.controls), 0.0
+    )
+    cells = list(zip(table.cells(column), read_labels(table, column), strict=True))
+    # The cell itself is tried too, since a label may be -1, which elsewhere means missing.
+    values = {
+        (cell, label): classes.get(
+            label_key(cell), classes.get(label_key(label), NEITHER if label else math.nan)
+        )
+        for cell, label in set(cells)
+    }
+    return Measurements([values[pair] for pair in cells], set(), set(), set())
+
+
+def _numbers(table: Table, column: str, limits: tuple[float, float] | None, spec: CohortSpec) -> Measurements:
+    found = read_measurements(table, column, spec, is_outcome=True)
+    if limits is None:
+        return found
+    outside = Counter(
+        value for value in found.numbers if value is not None and not limits[0] <= value <= limits[1]
+    )
+    # A lone 88 is as likely a slip, or a score on another scale.
+    codes = {
+        value
+        for value, rows in outside.items()
+        if looks_like_code(value) and (rows > 1 or not 0 < value < 99)
+    }
+    return found._replace(codes=codes, doubtful=set())
+
+
+def check_labels(wanted: Sequence[Label], labels: Sequence[str], setting: str, source: str) -> None:
+    """Stop if a setting names a value that its column never has, which is most likely a slip."""
+    present = sorted(set(labels) - {""})
+    keys = set(map(label_key, present))
+    if unknown := [label for label in wanted if label_key(label) not in keys]:
+        raise InputError(
+            f"{setting} names {some(map(spell, unknown))}, which is not in {source}. "
+            f"Its values are: {some(present, 12) or 'none'}."
+        )
 
 
 def _outcome_column(table: Table, outcome: str) -> str:
@@ -78,16 +138,17 @@ def _limits(column: str, outcome_range: OutcomeRange) -> tuple[float, float] | N
 
 
 def _problem(
-    place: str, column: str, cell: str, value: float | None, limits: tuple[float, float] | None
+    table: Table, column: str, index: int, found: Measurements, limits: tuple[float, float] | None
 ) -> Why | None:
+    place, cell, value = table.places[index], table.cells(column)[index], found.numbers[index]
     if value is None:
         return Why("score is not a number", f"{place}, column {column} is '{cell}', which is not a number.")
     if math.isnan(value):
         return Why("missing score", f"{place} has no {column}.")
+    if value in found.codes:
+        return Why("missing score", f"{place} has no {column}: {cell} is a code for missing.")
     if limits is None or limits[0] <= value <= limits[1]:
         return None
-    if value in _CODES:
-        return Why("missing score", f"{place} has no {column}: {cell} is a code for missing.")
     return Why(
         "score out of range", f"{place}, column {column} is {cell}, outside {limits[0]:g} to {limits[1]:g}."
     )
@@ -97,6 +158,14 @@ def _check_values(scores: Scores) -> None:
     table, column = scores.table, scores.outcome
     values = [score.value for score in scores.rows if not score.problem]
     odd = [why for s in scores.rows if (why := s.problem) and why.cause not in ("missing score", "no id")]
+    labels = [label for label in read_labels(table, column) if label]
+    words = [label for label in labels if label[0].isalpha() or label in ("+", "-")]
+    if len(odd) > len(values) and len(words) > len(labels) / 2:
+        raise InputError(
+            f"The outcome, {column}, holds words: {some(sorted(set(words)), 8)}. To predict a diagnosis, "
+            "list its values under cohort.cases and cohort.controls. Otherwise, name a column of numbers "
+            "in cohort.outcome."
+        )
     if odd and (not values or len(odd) > max(2, _MAX_UNUSABLE * (len(odd) + len(values)))):
         raise InputError(
             f"{len(odd)} of the {len(odd) + len(values)} values of {column} cannot be used. {odd[0].reason} "
@@ -106,20 +175,14 @@ def _check_values(scores: Scores) -> None:
         raise InputError(f"No row of {table.name} has both an id and a {column}. Check cohort.outcome.")
     if odd:
         table.notes.append(f"{count(len(odd), 'score')} could not be used. {odd[0].reason}")
-    negative = {value for value in values if value < 0}
-    if scores.range is None and negative and negative <= _CODES:
-        table.notes.append(
-            f"The only negative values of {column} are {some(f'{v:g}' for v in sorted(negative))}, and they "
-            "were taken as real. If they stand for missing, set cohort.outcome_range."
-        )
 
 
-def check_agreement(scores: Scores, match: Match, others: Sequence[str | None]) -> None:
+def check_agreement(scores: Scores, match: Match, others: Sequence[str]) -> None:
     """Stop if rows with an equal claim to one scan differ in the outcome or in the `others` columns."""
     first, table = match.score, scores.table
     for rival in match.claims[1:]:
         differing = [scores.outcome] if abs(rival.value - first.value) > 0 else []
-        for column in filter(None, map(table.find, filter(None, others))):
+        for column in filter(None, map(table.find, others)):
             pair = {table.cells(column)[score.index].casefold() for score in (first, rival)}
             if len(pair) > 1 and not all(map(is_missing_or_code, pair)):
                 differing.append(column)

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
+from air.cohort._words import spell
+from air.cohort.tables import label_key
 from air.errors import InputError
 
 _CHOICES = {
@@ -15,15 +17,26 @@ _CHOICES = {
     "date_order": ("auto", "day_first", "month_first"),
 }
 
+Label = str | bool | float
+
 
 @dataclass(frozen=True, kw_only=True)
 class CohortSpec:
-    """Where a cohort is and how to join it. The fields are the keys under ``cohort`` in the config."""
+    """Where a cohort is and how to join it.
+
+    The fields are the keys under ``cohort`` in the config, and these:
+
+    columns : further columns, read as covariates are, into ``column_<name>``.
+    reserve : a selection, in the form of `select`, that is left out as the test set.
+    is_test : whether nothing is learned from this cohort. With `reserve`, it is then the reserved rows.
+    ranges : the lowest and highest value in training of each column that held numbers there.
+    """
 
     layout: str
     images: str
     table: str | None = None
     sheet: str | None = None
+    encoding: str = "auto"
     collection: str | None = None
     bids_root: str | None = None
     entities: dict[str, str | int | None] = field(default_factory=dict)
@@ -39,12 +52,30 @@ class CohortSpec:
     visits: str = "first"
     date_order: str = "auto"
     exclude: Sequence[str] = ()
+    missing: dict[str, Any] = field(default_factory=dict)
+    select: dict[str, Any] = field(default_factory=dict)
+    cases: Sequence[Label] = ()
+    controls: Sequence[Label] = ()
+    columns: Sequence[str] = ()
+    reserve: dict[str, Any] = field(default_factory=dict)
+    is_test: bool = False
+    ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
 
     @classmethod
     def from_config(cls, cohort: Mapping[str, Any]) -> CohortSpec:
         """Build from the ``cohort`` section of a config, whose other keys concern the images."""
         settings: dict[str, Any] = {"layout": "", "images": "", **cohort}
         return cls(**{f.name: settings[f.name] for f in fields(cls) if f.name in settings})
+
+    def reserved(self) -> CohortSpec:
+        """The settings that give the test set which `reserve` leaves out of this cohort."""
+        return replace(self, is_test=True)
+
+    @property
+    def named_columns(self) -> list[str]:
+        """The columns, besides the outcome, that are read because a setting names them."""
+        site = [self.site_column] if self.site_column else []
+        return [*self.covariates, *self.columns, *site, *self.select, *self.reserve]
 
     def __post_init__(self) -> None:
         for key, choices in _CHOICES.items():
@@ -62,6 +93,29 @@ class CohortSpec:
                     "since YAML reads 007 as 7 and 010 as 8."
                 )
         self._check_person()
+        self._check_encoding()
+        self._check_diagnosis()
+        for setting, selection in (("cohort.select", self.select), ("test.select", self.reserve)):
+            for column, wanted in selection.items():
+                _check_condition(f"{setting}.{column}", wanted)
+
+    def _check_encoding(self) -> None:
+        try:
+            if self.encoding != "auto":
+                "".encode(self.encoding)
+        except (LookupError, ValueError):
+            raise InputError(
+                f"cohort.encoding is {self.encoding!r}. Set it to auto, or to a name such as utf-8 or cp1250."
+            ) from None
+
+    def _check_diagnosis(self) -> None:
+        if bool(self.cases) != bool(self.controls):
+            raise InputError("cohort.cases and cohort.controls go together. Set both, or neither.")
+        controls = set(map(label_key, self.controls))
+        if both := [label for label in self.cases if label_key(label) in controls]:
+            raise InputError(f"{spell(both[0])} is in both cohort.cases and cohort.controls. Keep it in one.")
+        if self.cases and self.outcome == "auto":
+            raise InputError("cohort.cases is set, so name the column of the diagnosis in cohort.outcome.")
 
     def _check_person(self) -> None:
         if self.person_pattern and self.person_column:
@@ -72,3 +126,21 @@ class CohortSpec:
             raise InputError(
                 f"cohort.person_pattern '{self.person_pattern}' is not a regular expression: {error}."
             ) from None
+
+
+def listed(values: Any) -> list[Label]:
+    """A setting's values, where one alone may be written without brackets."""
+    return list(values) if isinstance(values, list | tuple) else [values]
+
+
+def _check_condition(setting: str, wanted: Any) -> None:
+    if isinstance(wanted, Mapping):
+        numeric = all(type(bound) in (int, float) for bound in wanted.values())
+        valid = bool(wanted) and numeric and set(wanted) <= {"min", "max"}
+    else:
+        valid = bool(listed(wanted)) and all(isinstance(value, Label | int) for value in listed(wanted))
+    if not valid:
+        raise InputError(
+            f"{setting} is {wanted}. Give the values to keep, such as [CN, MCI], or a range of numbers, "
+            "such as {min: 60, max: 90}."
+        )

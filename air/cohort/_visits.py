@@ -5,6 +5,7 @@ from typing import Any
 
 from air.cohort._records import Ledger, Match, Scan, Score, Why, grouped
 from air.cohort._words import count
+from air.errors import InputError
 
 _SAME_VISIT_DAYS = 30  # a rescan, or a scan at the other field strength, comes within weeks
 
@@ -68,6 +69,11 @@ def choose(visit: Sequence[Match], preferences: Sequence[str], ledger: Ledger) -
     best, *others = sorted(visit, key=rank)
     decisive = []
     for other in others:
+        if other.scan.kind != best.scan.kind and rank(other)[:-2] == rank(best)[:-2]:
+            raise InputError(
+                f"{best.scan.id} and {other.scan.id} are different acquisitions of one visit, and nothing "
+                "says which is better. Choose with cohort.entities, or leave one out with cohort.exclude."
+            )
         steps = zip(reasons, rank(best), rank(other), strict=False)
         decisive.append(next((why for why, ours, theirs in steps if ours != theirs), "comes first by name"))
         ledger.drop(other.scan, "repeat scan", f"{best.scan.id}, of the same visit, {decisive[-1]}.")
@@ -87,6 +93,5 @@ def first_visits(matches: Sequence[Match], order: Callable[[Scan], Any], ledger:
         kept.append(first)
         why = Why("later visit", f"{first.scan.id} is from an earlier visit, and cohort.visits is first.")
         for match in later:
-            ledger.drop(match.scan, *why)
-            ledger.scores.update(dict.fromkeys(match.claims, why))
+            ledger.leave_out(match, why)
     return kept

@@ -12,3 +12,8 @@ def some(items: Iterable[object], limit: int = 3) -> str:
 
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number} {noun if number == 1 else plural or noun + 's'}"
+
+
+def spell(value: object) -> str:
+    """A number without a needless .0, and anything else as it is."""
+    return f"{value:.10g}" if isinstance(value, float) else str(value)

@@ -39,6 +39,15 @@ def files(table, ids=(), **settings):
     return match_cohort(CohortSpec(layout="files", table=write("scores.csv", table), **defaults | settings))
 
 
+def people(columns, /, **settings):
+    """Match a table of these columns with the scans P000, P001, ... Without a score, they are given one."""
+    size = len(next(iter(columns.values())))
+    ids = [f"P{at:03d}" for at in range(size)]
+    columns = {"ID": ids, "MMSE": [at**2 * 7 % 31 for at in range(size)]} | columns
+    rows = zip(*([name, *cells] for name, cells in columns.items()), strict=True)
+    return files("".join("\t".join(map(str, row)) + "\n" for row in rows), ids, **settings)
+
+
 def adni_scan(ptid, date, image, description=SCALED, series=None, folder=None, extension=".nii", root="ADNI"):
     name = f"ADNI_{ptid}_MR_{description}_Br_20091111093015123_S{series or image}_I{image}{extension}"
     return write(f"{root}/{ptid}/{description}/{date}_10_20_30.0/{folder or f'I{image}'}/{name}")

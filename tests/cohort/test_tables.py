@@ -2,6 +2,7 @@
 
 import datetime
 import io
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -145,7 +146,11 @@ def test_a_few_impossible_scores_are_left_out_and_many_stop_the_run():
     ("table", "expected"),
     [
         ("ID;v\na;1,234\nb;2,5\n", 1.234),
-        ("ID;v;age\na;1.234;70,5\n", 1234),
+        ("ID;v\na;1.234\nb;987,5\n", 1234),
+        ("ID;v\na;1,234\n", 1.234),
+        ("ID;v\na;1.234\n", 1.234),
+        ('ID,v,race\na,2.301,"1,2"\n', 2.301),
+        ('ID,v\na,2.301\nb,2.312\nc,"2,3"\n', 2.301),
         ('ID,v\na,"1,234"\nb,2.5\n', 1234),
         ("ID,v\na,1.234\n", 1.234),
         ("ID;v\na;1.234,5\n", 1234.5),
@@ -153,13 +158,84 @@ def test_a_few_impossible_scores_are_left_out_and_many_stop_the_run():
         ("ID,v\na,\N{MINUS SIGN}2.5e-1\n", -0.25),
     ],
 )
-def test_the_table_settles_its_decimal_mark(table, expected):
+def test_the_column_and_the_separator_settle_the_decimal_mark(table, expected):
     assert outcomes(files(table, "a", outcome="v")) == {"a": expected}
 
 
-def test_a_number_with_two_readings_is_refused():
-    with refused("scores.csv, row 2, column v", "1234 or 1.234"):
-        files("ID\tv\na\t1,234\n", "a", outcome="v")
+@pytest.mark.parametrize(
+    "table",
+    [
+        "ID\tv\na\t1,234\n",
+        "ID;v;age\na;1.234;70,5\n",
+        "ID;v;age\na;1,234;70.5\n",
+        'ID,v,age\na,"1,234",70.5\n',
+        "ID;v\na;1.234\nb;1.301\nc;1,2\n",
+        workbook(Scores=[["ID", "v", "age"], ["a", "1.234", "71,5"]]),
+        workbook(Scores=[["ID", "v"], ["a", "1.234"], ["b", "71,5"]]),
+    ],
+    ids=range(7),
+)
+def test_a_number_with_two_readings_is_refused(table):
+    with refused("scores.csv, row 2, column v", "1234", "1.234"):
+        files(table, "a", outcome="v")
+
+
+def test_a_number_that_a_workbook_stores_has_one_reading():
+    table = workbook(Scores=[["ID", "v"], ["a", 1.234], ["b", "71,5"]])
+    assert outcomes(files(table, "ab", outcome="v")) == {"a": 1.234, "b": 71.5}
+
+
+def test_a_decimal_mark_taken_from_the_separator_is_told():
+    assert (
+        "the comma was taken as a decimal mark" in files("ID;v\na;1,234\n", "a", outcome="v").assumptions[0]
+    )
+
+
+def test_any_encoding_but_utf_8_is_named_and_can_be_overruled():
+    table = "ID,MMSE,site\na,28,Zürich\n"
+    assert not noted(files(table, "a"), "read as")
+    assert noted(files(table.encode("utf-16")), "scores.csv was read as UTF-16")
+    stray = table.encode() + b"b,20,Gen\xe8ve\n"
+    assert noted(files(stray), "scores.csv is not valid UTF-8, and was read as Windows-1252")
+    assert files(stray).assumptions == ["A table is not valid UTF-8, and was taken to be in Windows-1252."]
+    with refused("scores.csv, line 3 is not utf-8"):
+        files(stray, encoding="utf-8")
+    polish = files(table.replace("Zürich", "Łódź").encode("cp1250"), encoding="cp1250")
+    assert (list(polish.scans["site"]), polish.assumptions) == (["Łódź"], [])
+    with refused("cohort.encoding is 'klingon'"):
+        files(table, encoding="klingon")
+
+
+def test_utf_8_is_taken_however_odd_its_symbols():
+    assert list(files("ID\tMMSE\tsite\nP0\t3\t€\nP1\t11\tA\n", ["P0", "P1"]).scans["site"]) == ["€", "A"]
+
+
+def test_a_table_past_a_limit_is_refused_unread():
+    adni_scan("999_S_9001", "2007-03-05", 1)
+    with Path("huge.csv").open("wb") as file:
+        file.truncate(8 * 10**9)
+    with refused("huge.csv has 8,000 MB", "may have 100"):
+        match_cohort(CohortSpec(layout="adni", images="ADNI", table="huge.csv"))
+    with refused("2,000,001 rows"):
+        files("ID,MMSE" + "\n" * 2_000_001, "a")
+
+
+def with_far_cells(mark):
+    book = openpyxl.load_workbook(io.BytesIO(workbook(Scores=ROWS, Spare=[])))
+    mark(book)
+    content = io.BytesIO()
+    book.save(content)
+    return content.getvalue()
+
+
+def test_formatted_empty_cells_are_nothing_and_a_far_value_is_refused():
+    def format_last_column(book):
+        for row in range(1, 20_001, 100):
+            book["Spare"].cell(row, 16_384).number_format = "0.00"
+
+    assert outcomes(files(with_far_cells(format_last_column), IDS)) == {"007": 28, "NA": 19, "Zoë": 30}
+    with refused("sheet Scores of scores.csv", "only the rows and columns"):
+        files(with_far_cells(lambda book: book["Scores"].cell(1_000_000, 16_384, "x")))
 
 
 def dated(*dates, **settings):

@@ -7,31 +7,42 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from air.cohort._ids import check_overlap, near_misses, note_near_misses, usable_scans
-from air.cohort._occasions import check_one_occasion
-from air.cohort._paths import CONVERT_DICOM, IMAGE_KINDS, images_among, is_dicom, stem
-from air.cohort._people import assign_people, person_in, with_people
-from air.cohort._records import Ledger, Match, Scan, Scores, Why, grouped
+from air.cohort._occasions import match_record, of_named_visit
+from air.cohort._paths import (
+    CONVERT_DICOM,
+    IMAGE_KINDS,
+    images_among,
+    is_dicom,
+    mark_faulty_conversions,
+    stem,
+)
+from air.cohort._people import assign_people, person_in, shared_tail, with_people
+from air.cohort._records import Joined, Ledger, Scan, Score, Scores, Why, grouped
 from air.cohort._scores import outcome_names, read_scores
+from air.cohort._selection import mark_unselected
 from air.cohort._spec import CohortSpec
 from air.cohort._words import count, some
 from air.cohort.tables import Table
 from air.errors import InputError
 
 _WILDCARDS = re.compile(r"(\{id\}|(?<![^/])\*\*/|\*+)")
+_ONE_ROW_EACH = "Give each scan one row, under an id of its own, or name the visit in cohort.select."
 
 
-def match_files(spec: CohortSpec, ledger: Ledger) -> tuple[list[Match], Scores]:
+def match_files(spec: CohortSpec, ledger: Ledger) -> Joined:
     found = _find_scans(str(Path(spec.images).expanduser()))
+    mark_faulty_conversions(found, lambda scan: stem(Path(scan.path).name).rpartition(scan.id)[2])
     scans = usable_scans(found, spec.exclude, ledger)
     _check_one_file_each(scans)
     landmarks = [spec.id_column] if spec.id_column else ["id", *outcome_names(spec.outcome)]
-    table = ledger.read(str(spec.table), landmarks, spec.sheet)
+    table = ledger.read(str(spec.table), landmarks)
     id_column = _id_column(table, spec, {scan.id for scan in found})
     ids = table.ids(id_column, with_people([scan.id for scan in found], spec.person_pattern))
-    scores = read_scores(table, ids, spec.outcome, spec.outcome_range)
+    scores = read_scores(table, ids, spec, ledger)
+    mark_unselected(scores, spec)
     rows = grouped(scores.rows, lambda score: score.id)
 
-    keys = _join_keys(scans, set(rows), spec, ledger)
+    keys = _join_keys(scans, scores, spec, ledger)
     known = {*keys.values(), *(scan.id for scan in found)}
     way_out = "Change cohort.images so that {id} covers what the table has, or correct the table."
     check_overlap(known, rows, f"{table.name}, column {id_column}", way_out)
@@ -40,28 +51,36 @@ def match_files(spec: CohortSpec, ledger: Ledger) -> tuple[list[Match], Scores]:
 
     matches = []
     for scan, key in keys.items():
-        if claims := [score for score in rows.get(key, ()) if not score.problem]:
-            check_one_occasion(scan, rows[key], table, "Give each scan one row, under an id of its own.")
-            matches.append(Match(scan, claims))
-        elif key in rows and (problem := rows[key][0].problem):
-            ledger.drop(scan, "no score", problem.reason)
-        else:
+        if key not in rows:
             reason = f"No row of {table.name} has {id_column} {key}. {hints.get(key, '')}"
             ledger.drop(scan, "no score", reason.strip())
+        elif match := match_record(scan, rows[key], table, _ONE_ROW_EACH, ledger):
+            matches.append(match)
     assign_people(matches, table, spec, ledger)
     if not (spec.person_pattern or spec.person_column):
         ledger.notes.append(
             "Each scan counts as a different person. If anyone has several, set cohort.person_pattern or "
             "cohort.person_column, or they will be on both sides of a fold."
         )
-    ledger.drop_other_scores(
-        scores,
-        matches,
-        lambda score: (
+
+    def no_scan(score: Score) -> str:
+        return (
             f"The scan {score.id} was left out." if score.id in known else f"No scan has the id {score.id}."
-        ),
-    )
-    return matches, scores
+        )
+
+    return Joined(matches, scores, no_scan)
+
+
+def id_part(pattern: str) -> str:
+    """The end of a pattern, from the first name with {id} on, which says nothing of where a study is kept."""
+    return pattern[pattern.rfind("/", 0, max(pattern.find("{id}"), 0)) + 1 :] if "{id}" in pattern else ""
+
+
+def id_by_pattern(path: str, pattern: str) -> str:
+    """The id that the end of a pattern finds in the end of a path, whichever image format either names."""
+    expression = _translate(stem(id_part(pattern)))[1].pattern
+    named = re.search(f"(?:^|/){expression}$", stem(path)) if "{id}" in pattern else None
+    return unicodedata.normalize("NFC", named["id"]) if named else ""
 
 
 def _find_scans(pattern: str) -> list[Scan]:
@@ -136,16 +155,26 @@ def _id_column(table: Table, spec: CohortSpec, ids: set[str]) -> str:
     )
 
 
-def _join_keys(
-    scans: Sequence[Scan], table_ids: set[str], spec: CohortSpec, ledger: Ledger
-) -> dict[Scan, str]:
+def _join_keys(scans: Sequence[Scan], scores: Scores, spec: CohortSpec, ledger: Ledger) -> dict[Scan, str]:
     """What to look up for each scan: its id or, if the table lists people and no scan, its person."""
+    table_ids = {score.id for score in scores.rows}
     if spec.person_pattern and not any(scan.id in table_ids for scan in scans):
         people = {scan: person_in(scan.id, spec.person_pattern) for scan in scans}
         if shared := table_ids.intersection(people.values()):
-            ledger.notes.append(
+            tail = shared_tail([scan.id for scan in scans])
+            visits = {
+                scan: scan.id.removesuffix(tail).partition(person)[2] for scan, person in people.items()
+            }
+            if (
+                kept := of_named_visit(visits, scores, "Narrow cohort.images to that visit.", ledger)
+            ) is not None:
+                return {scan: people[scan] for scan in kept}
+            told = (
                 f"The table lists people, not scans, so for {count(len(shared), 'person', 'people')} "
                 "every scan has that person's one score."
             )
+            ledger.notes.append(told)
+            if len(set(people.values())) < len(people):
+                ledger.assumptions.append(told)
             return people
     return {scan: scan.id for scan in scans}

@@ -2,14 +2,18 @@
 
 import math
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 
+from air.cohort.tables._sheets import StoredNumber
 from air.cohort.tables._table import Table
 from air.errors import InputError
 
-MISSING_CODES = (-1.0, -4.0)  # ADNI's and AIBL's: confirmed missing, not collected
 _MISSING = {"", "na", "n/a", "n.a.", "missing", "unknown", ".", "-", "--", "?", "\N{EN DASH}", "\N{EM DASH}"}
 _MISSING |= {"#n/a", "<na>", "nan", "nat", "null", "#null!", "\\n"}  # as programs write it
+_TRUTHS = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 _ASCII = {0x2212: "-"} | {wide: chr(wide - 0xFEE0) for wide in range(0xFF0B, 0xFF1A)}  # minus; full width
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _SPACED = re.compile(r"[+-]?\d{1,3}([ '\u2019\u202f\u2009]\d{3})+([.,]\d+)?")
@@ -24,21 +28,34 @@ def is_missing(cell: str) -> bool:
 
 
 def is_missing_or_code(cell: str) -> bool:
-    """For columns of words or dates, where -1 and -4 cannot be values."""
+    """For columns of words or dates, where ADNI's and AIBL's codes -1 and -4 cannot be values."""
     return is_missing(cell) or cell in ("-1", "-4", "-1.0", "-4.0")
 
 
 def read_numbers(table: Table, column: str) -> list[float | None]:
     """Each cell as a number: NaN if it is missing, None if it is other text."""
-    cells = table.cells(column)
-    readings = {cell: _readings(cell) for cell in dict.fromkeys(cells)}
-    doubtful = [cell for cell, ways in readings.items() if len(set(ways.values())) > 1]
-    mark = _decimal_mark(table, column, doubtful, _marks(readings.values())) if doubtful else "."
+    cells, stored = table.cells(column), table.stored_as_numbers(column)
+    typed = Counter(cell for cell, is_number in zip(cells, stored, strict=True) if not is_number)
+    readings = {cell: _readings(cell) for cell in typed}
+    mark = _decimal_mark(table, column, readings, typed)
     values = {
         cell: math.nan if is_missing(cell) or cell.lower() == "none" else ways.get(mark, _any(ways))
         for cell, ways in readings.items()
     }
-    return [values[cell] for cell in cells]
+    return [float(cell) if is_number else values[cell] for cell, is_number in zip(cells, stored, strict=True)]
+
+
+@lru_cache(maxsize=4096)
+def fold(label: str) -> str:
+    """A word without its letter case, the width of its letters, or a closing full stop."""
+    return unicodedata.normalize("NFKC", label).strip().casefold().rstrip(".")
+
+
+def label_key(label: str | float) -> str | float:
+    """Equal for all that spell one label: CN and cn; 0.5 and 0,5; Yes and the true that YAML makes of it."""
+    text = fold(str(label))
+    number = _any(_readings(text))
+    return _TRUTHS.get(text, text) if number is None else number
 
 
 def _any(ways: dict[str, float]) -> float | None:
@@ -63,21 +80,42 @@ def _marks(readings: Iterable[dict[str, float]]) -> set[str]:
     return {mark for ways in readings if len(ways) == 1 for mark in ways}
 
 
-def _decimal_mark(table: Table, column: str, doubtful: list[str], proven: set[str]) -> str:
+def _decimal_mark(
+    table: Table, column: str, readings: dict[str, dict[str, float]], counts: Counter[str]
+) -> str:
     """Settle whether 1,234 and 1.234 are about one or about a thousand."""
-    if not table.delimiter and not any("," in cell for cell in doubtful):
-        return "."  # a workbook stores numbers, not their spelling
-    if not proven:
-        sample = {cell.strip() for row in table.rows[:200] for cell in row}
-        proven = _marks(_readings(cell) for cell in sample)
-    if len(proven) == 1:
-        return proven.pop()
-    with_comma = [cell for cell in doubtful if "," in cell]
-    if not with_comma and (not proven or table.delimiter == ","):
+    doubtful = [cell for cell, ways in readings.items() if len(set(ways.values())) > 1]
+    if not doubtful:
         return "."
-    cell = (with_comma or doubtful)[0]
-    ways = _readings(cell)
+    written = {mark for mark in ".," if any(mark in cell for cell in doubtful)}
+    proving = {cell: ways for cell, ways in readings.items() if len(ways) == 1}
+    proven = _marks(proving.values())
+    if len(proven) == 1:
+        (mark,) = proven
+        # A stray 2,3 among many a 2.301 is a slip, and not a sign that those are thousands.
+        outnumbered = sum(counts[cell] for cell in proving) < sum(counts[cell] for cell in doubtful)
+        slip = outnumbered and all(abs(ways[mark]) < 100 for ways in proving.values())
+        if written == {mark} or (table.delimiter and not slip):
+            return mark
+    if written == {"."} and table.delimiter == ",":
+        return "."
+    if not proven and len(written) == 1 and _may_be_decimal(table, mark := min(written)):
+        if table.delimiter == ";":
+            word = "point" if mark == "." else "comma"
+            told = f"In {column}, the {word} was taken as a decimal mark, not as a separator of thousands."
+            table.notes.append(told)
+            table.assumptions.append(told)
+        return mark
+    cell = next((cell for cell in doubtful if not any(mark in cell for mark in proven)), doubtful[0])
     raise InputError(
-        f"{table.where(table.cells(column).index(cell), column)}: '{cell}' could be {ways['.']:g} or "
-        f"{ways[',']:g}. Save the table with decimal points and no thousands separators."
+        f"{table.where(table.cells(column).index(cell), column)}: '{cell}' could be {readings[cell]['.']:g} or "
+        f"{readings[cell][',']:g}. Save the table with decimal points and no thousands separators."
     )
+
+
+def _may_be_decimal(table: Table, mark: str) -> bool:
+    """Whether the separator allows this mark. Other columns can cast doubt on it, but never settle it."""
+    if mark == "," and table.delimiter != ";":
+        return False
+    sample = {cell.strip() for row in table.rows[:200] for cell in row if not isinstance(cell, StoredNumber)}
+    return _marks(map(_readings, sample)) <= {mark}

@@ -5,8 +5,10 @@ import datetime
 import io
 import re
 import unicodedata
+import zipfile
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -18,6 +20,11 @@ from air.cohort._words import some
 from air.errors import InputError
 
 _HEADER_WITHIN = 50  # rows
+_MAX_MEGABYTES = 100
+_MAX_UNPACKED_MEGABYTES = 1000  # of a workbook, which is a ZIP archive
+_MAX_ROWS = 2_000_000
+_MAX_CELLS = 20_000_000
+_CUT_DOWN = "Save a copy with only the rows and columns that the study needs."
 _DELIMITERS = "\t,;|"
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\u00ad"))
@@ -38,13 +45,14 @@ class Sheet:
     rows: Rows
     header: int
     delimiter: str = ""  # none in a workbook
+    encoding: str = "utf_8"  # of a text file, where it had to be told from the bytes
 
 
 def clean(cell: str) -> str:
     """A cell without stray spaces, invisible marks, or the ="007" wrapping that protects zeros."""
     if not cell.isascii():
         cell = unicodedata.normalize("NFC", cell.translate(_INVISIBLE)).replace("\xa0", " ")
-    cell = cell.strip()
+    cell = cell.strip("\0").strip()  # fixed-width exports pad with NUL
     if cell.startswith(("=", "'")) and (wrapped := _EXCEL_TEXT.fullmatch(cell)):
         return wrapped[wrapped.lastindex or 0]
     return cell
@@ -56,18 +64,27 @@ def name_key(name: str) -> str:
     return _SEPARATORS.sub("", clean(name)).casefold()
 
 
-def read_sheet(path: Path, landmarks: Sequence[str], sheet: str | None) -> Sheet:
+def read_sheet(path: Path, landmarks: Sequence[str], sheet: str | None, encoding: str) -> Sheet:
     """Read a table whose header is the fullest of the early rows that hold one of the `landmarks`."""
     try:
+        _check_size(path, path.stat().st_size // 10**6, _MAX_MEGABYTES, "MB")
         content = path.read_bytes()
     except OSError as error:
         raise InputError(f"The table {path} cannot be read: {_why_unreadable(path, error)}") from None
     keys = {name_key(name) for name in landmarks}
-    if sheets := _worksheets(content):
-        return _choose_sheet(path, sheets, keys, sheet)
+    if book := _open_workbook(path, content):
+        return _read_workbook(path, book, keys, sheet)
     if sheet:
         raise InputError(f"cohort.sheet is set, but {path} is not a workbook. Remove the setting.")
-    return _read_text(path, _decode(path, content), keys)
+    if encoding != "auto":
+        return _read_text(path, _decode_as(path, content, encoding), keys)
+    text, found = _decode(path, content)
+    return replace(_read_text(path, text, keys), encoding=found)
+
+
+def _check_size(path: Path, size: int, limit: int, unit: str) -> None:
+    if size > limit:
+        raise InputError(f"{path} has {size:,} {unit}, and a table may have {limit:,}. {_CUT_DOWN}")
 
 
 def _why_unreadable(path: Path, error: OSError) -> str:
@@ -78,15 +95,27 @@ def _why_unreadable(path: Path, error: OSError) -> str:
     return f"there is no such file. Paths are relative to the working directory, {Path.cwd()}."
 
 
-def _decode(path: Path, content: bytes) -> str:
-    # Ids, units and codes are messier than the prose for which the default threshold is set.
-    text = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()
-    if text is None:
+def _decode(path: Path, content: bytes) -> tuple[str, str]:
+    """The text and its encoding."""
+    # The library's threshold and ranking suit prose. To them, a column of units in UTF-8 can look like a mess.
+    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1)
+    best = max(matches, key=lambda match: match.encoding == "utf_8" and b"\0" not in content, default=None)
+    if best is None:
         raise InputError(
             f"{path} is not a CSV, TSV or Excel table. If it is damaged, is compressed or has a password, "
-            "save it again as xlsx or CSV."
+            "save it again as xlsx or CSV. If it is text in an unusual encoding, set cohort.encoding."
         )
-    return str(text).rstrip("\x1a")  # the end-of-file mark of DOS programs
+    return str(best), best.encoding
+
+
+def _decode_as(path: Path, content: bytes, encoding: str) -> str:
+    try:
+        return content.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = content[: error.start].decode(encoding, errors="replace").count("\n") + 1
+        raise InputError(
+            f"{path}, line {line} is not {encoding}, as cohort.encoding says. Correct the line or the setting."
+        ) from None
 
 
 def _find_header(rows: Iterable[list[str]], keys: set[str]) -> tuple[bool, int, int]:
@@ -102,7 +131,9 @@ def _find_header(rows: Iterable[list[str]], keys: set[str]) -> tuple[bool, int, 
 
 
 def _read_text(path: Path, text: str, keys: set[str]) -> Sheet:
-    lines = io.StringIO(text, newline="").readlines()
+    _check_size(path, max(text.count("\n"), text.count("\r")), _MAX_ROWS, "rows")
+    _check_size(path, max(map(text.count, _DELIMITERS)), _MAX_CELLS, "cells")
+    lines = io.StringIO(text.rstrip("\x1a"), newline="").readlines()  # DOS programs end a file with that mark
     opening = "".join(lines[:_HEADER_WITHIN])
     try:
         headers = {
@@ -129,34 +160,43 @@ def _split(path: Path, lines: list[str], delimiter: str) -> Rows:
     return rows
 
 
-def _choose_sheet(path: Path, sheets: dict[str, Rows], keys: set[str], sheet: str | None) -> Sheet:
-    headers = {name: _find_header(rows, keys) for name, rows in sheets.items()}
-    if sheet:
-        names = [name for name in sheets if name == sheet] or [
-            name for name in sheets if name_key(name) == name_key(sheet)
-        ]
-        if not names:
-            raise InputError(
-                f"{path} has no sheet '{sheet}'. Set cohort.sheet to one of: {some(sheets, 20)}."
-            )
-    else:
-        names = [name for name in sheets if headers[name][0]] or [max(sheets, key=lambda n: headers[n][1])]
+def _open_workbook(path: Path, content: bytes) -> CalamineWorkbook | None:
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(io.BytesIO(content)) as archive:
+        unpacked = sum(member.file_size for member in archive.infolist())
+        _check_size(path, unpacked // 10**6, _MAX_UNPACKED_MEGABYTES, "MB once unpacked")
+    try:
+        return CalamineWorkbook.from_filelike(io.BytesIO(content))
+    except CalamineError:
+        return None
+
+
+def _read_workbook(path: Path, book: CalamineWorkbook, keys: set[str], sheet: str | None) -> Sheet:
+    names = _sheet_named(path, book.sheet_names, sheet) if sheet else book.sheet_names
+    headers = {name: _find_header(_rows(path, book, name, _HEADER_WITHIN), keys) for name in names}
+    if not sheet:
+        names = [name for name in names if headers[name][0]] or [max(names, key=lambda n: headers[n][1])]
     if len(names) > 1:
         raise InputError(
             f"{path} has several sheets that could be the table: {some(names, 20)}. "
             "Name one in cohort.sheet, or save it as a file of its own."
         )
-    return Sheet(sheets[names[0]], headers[names[0]][2])
+    return Sheet(_rows(path, book, names[0]), headers[names[0]][2])
 
 
-def _worksheets(content: bytes) -> dict[str, Rows]:
-    """Each sheet of a workbook. Any other file has none."""
+def _sheet_named(path: Path, names: list[str], sheet: str) -> list[str]:
+    if found := [sheet] if sheet in names else [name for name in names if name_key(name) == name_key(sheet)]:
+        return found
+    raise InputError(f"{path} has no sheet '{sheet}'. Set cohort.sheet to one of: {some(names, 20)}.")
+
+
+def _rows(path: Path, book: CalamineWorkbook, name: str, first: int | None = None) -> Rows:
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = {name: book.get_sheet_by_name(name).to_python(False) for name in book.sheet_names}
-    except CalamineError:
-        return {}
-    return {name: [list(map(_cell_text, row)) for row in rows] for name, rows in sheets.items()}
+        sheet = book.get_sheet_by_name(name)
+    except CalamineError as error:
+        raise InputError(f"The sheet {name} of {path} cannot be read ({error}). {_CUT_DOWN}") from None
+    if first is None and sheet.end:
+        _check_size(path, (sheet.end[0] + 1) * (sheet.end[1] + 1), _MAX_CELLS, "cells")
+    return [list(map(_cell_text, row)) for row in sheet.to_python(skip_empty_area=False, nrows=first)]
 
 
 def _cell_text(value: object) -> str:

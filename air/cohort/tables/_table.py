@@ -1,13 +1,23 @@
 """A table of text cells that remembers the file and row of each."""
 
 import difflib
+import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 
 from air.cohort._words import some
 from air.cohort.tables._sheets import StoredNumber, clean, name_key, read_sheet
 from air.errors import InputError
+
+_SPELLINGS = {
+    "years": ("y", "yr", "yrs", "year"),
+    "months": ("mo", "mos", "month"),
+    "weeks": ("wk", "wks", "week"),
+    "days": ("d", "day"),
+}
+_TIME_UNITS = {word: units for units, words in _SPELLINGS.items() for word in (units, *words)}
 
 
 @dataclass(eq=False)
@@ -18,6 +28,8 @@ class Table:
     places: list[str]  # "scores.csv, row 7", counted as a spreadsheet does
     delimiter: str = ""
     notes: list[str] = field(default_factory=list)
+    assumptions: list[str] = field(default_factory=list)  # as in `Cohort`
+    units: dict[str, str] = field(default_factory=dict)  # by the name_key of a column
 
     def __post_init__(self) -> None:
         self._cells: dict[str, list[str]] = {}
@@ -51,6 +63,16 @@ class Table:
                 raise InputError(f"{self.name} has two different columns named '{column}'. Rename one.")
             self._cells[column] = first
         return self._cells[column]
+
+    def stored_as_numbers(self, column: str) -> list[bool]:
+        at = self.header.index(column)
+        return [isinstance(row[at], StoredNumber) for row in self.rows]
+
+    def blank(self, column: str, indices: Iterable[int]) -> None:
+        places = [at for at, name in enumerate(self.header) if name == column]
+        for index, at in product(indices, places):
+            self.rows[index][at] = ""
+        self._cells.pop(column, None)
 
     def ids(self, column: str, known: Iterable[str]) -> list[str]:
         """The cells, where a workbook's number 7, which it may show as 007, is spelled as among `known`."""
@@ -87,12 +109,15 @@ def _is_among(cell: str, numbers: set[str]) -> bool:
     return isinstance(cell, StoredNumber) and cell in numbers
 
 
-def read_table(path: str | Path, landmarks: Sequence[str], sheet: str | None = None) -> Table:
-    """Read a CSV, TSV or xlsx file. `landmarks` are column names by which its header can be told."""
+def read_table(
+    path: str | Path, landmarks: Sequence[str], sheet: str | None = None, encoding: str = "auto"
+) -> Table:
+    """Read a text table or a workbook. `landmarks` are column names by which its header can be told."""
     path = Path(path).expanduser()
-    saved = read_sheet(path, landmarks, sheet)
+    saved = read_sheet(path, landmarks, sheet, encoding)
     header = [clean(cell) for cell in saved.rows[saved.header]] if saved.rows else []
     table = Table(path.name, header, [], [], saved.delimiter)
+    _note_encoding(table, saved.encoding)
     short = []
     for number, row in enumerate(saved.rows[saved.header + 1 :], start=saved.header + 2):
         if not any(map(str.strip, row)) or _repeats(header, row):
@@ -114,6 +139,30 @@ def read_table(path: str | Path, landmarks: Sequence[str], sheet: str | None = N
     return table
 
 
+def _note_encoding(table: Table, encoding: str) -> None:
+    if encoding == "cp1252":
+        table.notes.append(
+            f"{table.name} is not valid UTF-8, and was read as Windows-1252. If its accented letters come out "
+            "wrong, set cohort.encoding, or save it as UTF-8."
+        )
+        table.assumptions.append("A table is not valid UTF-8, and was taken to be in Windows-1252.")
+    elif encoding != "utf_8":
+        table.notes.append(f"{table.name} was read as UTF-16.")
+
+
+def read_units(table: Table, sidecar: Path) -> None:
+    """Take the columns' units from a BIDS sidecar, such as ``participants.json``."""
+    try:
+        columns = json.loads(sidecar.read_bytes())
+        stated = {name: about.get("Units") for name, about in columns.items() if isinstance(about, dict)}
+    except (OSError, ValueError, AttributeError):
+        table.notes.append(f"{sidecar.name} cannot be read as a JSON object, so its units were not used.")
+        return
+    for name, units in stated.items():
+        if isinstance(units, str) and units.strip().lower() not in ("", "n/a"):
+            table.units.setdefault(name_key(name), _TIME_UNITS.get(units.strip().lower(), units.strip()))
+
+
 def _repeats(header: list[str], row: list[str]) -> bool:
     """Whether a row is the header again, as in files that were pasted together."""
     return clean(row[0]) == header[0] and [clean(cell) for cell in row] == header
@@ -126,7 +175,7 @@ def stack(name: str, tables: Sequence[Table]) -> Table:
         header: [spelling.setdefault(name_key(column), column) for column in header]
         for header in dict.fromkeys(tuple(table.header) for table in tables)
     }
-    whole = Table(name, list(spelling.values()), [], [])
+    whole = Table(name, list(spelling.values()), [], [], tables[0].delimiter)
     for table in tables:
         names = shared[tuple(table.header)]
         for row in table.rows:
@@ -134,6 +183,13 @@ def stack(name: str, tables: Sequence[Table]) -> Table:
             whole.rows.append([cells.get(column, "") for column in whole.header])
         whole.places += table.places
         whole.notes += table.notes
+        whole.assumptions += table.assumptions
+        for column, units in table.units.items():
+            if whole.units.setdefault(column, units) != units:
+                raise InputError(
+                    f"{table.name} gives {column} in {units}, but others of {name} in {whole.units[column]}. "
+                    "Use one unit in all."
+                )
     return whole
 
 

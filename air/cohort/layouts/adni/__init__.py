@@ -6,21 +6,23 @@ from pathlib import Path
 from air.cohort._ids import check_overlap, usable_scans
 from air.cohort._paths import IMAGE_KINDS, existing_folder
 from air.cohort._people import parse_ptid
-from air.cohort._records import Ledger, Match, Scan, Score, Scores, Why, grouped
+from air.cohort._records import Joined, Ledger, Scan, Score, Scores, Why, grouped
 from air.cohort._scores import is_baseline, outcome_names, read_scores
 from air.cohort._spec import CohortSpec
-from air.cohort._visits import first_visits, one_scan_per_score, pair_by_day
+from air.cohort._visits import one_scan_per_score, pair_by_day
 from air.cohort._words import count, some
-from air.cohort.layouts.adni._collection import Collection, find_collection, read_collection, whole_number
-from air.cohort.layouts.adni._scans import PREFERENCES, Found, find_images, to_scans
+from air.cohort.layouts.adni._collection import Collection, find_collections, read_collection, whole_number
+from air.cohort.layouts.adni._scans import PREFERENCES, Found, adni_scan, find_images, to_scans
 from air.cohort.tables import Table, is_missing_or_code, iso, read_days
 from air.errors import InputError
+
+__all__ = ["adni_scan", "match_adni", "score_days"]
 
 _ID_COLUMNS = ("PTID", "Subject", "subject_id", "RID")  # never ID, which numbers the records
 _DATE_COLUMNS = ("VISDATE", "EXAMDATE")  # never MMDATE, a test item, nor USERDATE, the day of data entry
 
 
-def match_adni(spec: CohortSpec, ledger: Ledger) -> tuple[list[Match], Scores]:
+def match_adni(spec: CohortSpec, ledger: Ledger) -> Joined:
     found = _find_scans(spec, ledger)
     scans = usable_scans(found, spec.exclude, ledger)
     _check_scans(scans, ledger)
@@ -31,8 +33,6 @@ def match_adni(spec: CohortSpec, ledger: Ledger) -> tuple[list[Match], Scores]:
 
     matches = pair_by_day(scans, scores.rows, scores.outcome, spec.max_gap_days, ledger)
     matches = one_scan_per_score(matches, PREFERENCES, ledger)
-    if spec.visits == "first":
-        matches = first_visits(matches, lambda scan: scan.day, ledger)
     visit = scores.table.find("VISCODE2", "VISCODE")
     for match in matches:
         match.scan.facts["score_date"] = iso(match.score.day or 0)
@@ -43,8 +43,7 @@ def match_adni(spec: CohortSpec, ledger: Ledger) -> tuple[list[Match], Scores]:
             return f"{score.id} has no usable scan."
         return f"It is not the nearest score within {spec.max_gap_days:g} days of any scan of {score.person}."
 
-    ledger.drop_other_scores(scores, matches, no_scan)
-    return matches, scores
+    return Joined(matches, scores, no_scan, (lambda scan: scan.day) if spec.visits == "first" else None)
 
 
 def _find_scans(spec: CohortSpec, ledger: Ledger) -> list[Scan]:
@@ -60,10 +59,16 @@ def _find_scans(spec: CohortSpec, ledger: Ledger) -> list[Scan]:
 def _collection(spec: CohortSpec, root: Path, found: Sequence[Found], ledger: Ledger) -> Collection | None:
     if spec.collection:
         return read_collection(spec.collection, spec.date_order, ledger)
-    if path := find_collection(root):
-        if any(entry.day is None for entry in found):
-            ledger.notes.append(f"Scans with no date in their path were dated from {path.name}.")
-        return read_collection(path, spec.date_order, ledger)
+    paths, undated = find_collections(root), any(entry.day is None for entry in found)
+    if len(paths) == 1:
+        if undated:
+            ledger.notes.append(f"Scans with no date in their path were dated from {paths[0].name}.")
+        return read_collection(paths[0], spec.date_order, ledger)
+    if paths:
+        doubt = f"{root} holds several collection CSVs: {some((path.name for path in paths), 6)}."
+        if undated:
+            raise InputError(f"{doubt} Name one in cohort.collection, or paste them into one file.")
+        ledger.notes.append(f"{doubt} None was read. To use one, name it in cohort.collection.")
     return None
 
 
@@ -87,18 +92,19 @@ def _check_scans(scans: Sequence[Scan], ledger: Ledger) -> None:
         )
     if unknown := [scan.id for scan in scans if not scan.facts["description"]]:
         ledger.notes.append(f"Scans with no description were taken to be T1: {some(unknown)}.")
+        ledger.assumptions.append("Scans with no description were taken to be T1.")
 
 
 def _read_scores(spec: CohortSpec, scans: Sequence[Scan], ledger: Ledger) -> Scores:
-    table = ledger.read(str(spec.table), [spec.id_column] if spec.id_column else _ID_COLUMNS, spec.sheet)
+    table = ledger.read(str(spec.table), [spec.id_column] if spec.id_column else _ID_COLUMNS)
     if table.find("Image Data ID") and not table.find(*outcome_names(spec.outcome)):
         raise InputError(
             f"{table.name} is the collection CSV, which has no scores. Set cohort.collection "
             "to it, and cohort.table to ADNIMERGE or the MMSE table."
         )
     ids, people = _people(table, spec.id_column, scans)
-    scores = read_scores(table, ids, spec.outcome, spec.outcome_range)
-    for score, person, day in zip(scores.rows, people, _days(table, spec.date_order), strict=True):
+    scores = read_scores(table, ids, spec, ledger)
+    for score, person, day in zip(scores.rows, people, score_days(table, spec.date_order), strict=True):
         score.person, score.day = person, day
         if score.id and not (parse_ptid(score.id) or whole_number(score.id)):
             score.problem = Why("no id", f"{score.place} has '{score.id}', which is not a PTID or an RID.")
@@ -144,7 +150,7 @@ def _rid(ptid: str) -> str:
     return whole_number(ptid.partition("_S_")[2])
 
 
-def _days(table: Table, order: str) -> list[int | None]:
+def score_days(table: Table, order: str) -> list[int | None]:
     columns = [column for name in _DATE_COLUMNS if (column := table.find(name))]
     if not columns:
         raise InputError(

@@ -1,4 +1,4 @@
-"""ADNI's lists of images: the collection CSV, ``All_Images`` and ``MPRAGEMETA``."""
+"""ADNI's lists of images: the collection CSV, ``All_Images``, ``Key_MRI`` and ``MPRAGEMETA``."""
 
 import re
 import unicodedata
@@ -9,13 +9,20 @@ from pathlib import Path
 from air.cohort._paths import list_folder
 from air.cohort._people import parse_ptid
 from air.cohort._records import Ledger
-from air.cohort.tables import Table, read_days, read_numbers
+from air.cohort.tables import Table, is_missing_or_code, read_days
 from air.errors import InputError
 
 _IMAGE_COLUMNS = ("Image Data ID", "image_id", "ImageUID")
 _PERSON_COLUMNS = ("Subject", "subject_id", "PTID")
-_DATE_COLUMNS = ("Acq Date", "image_date", "ScanDate", "Study Date")
-_DESCRIPTION_COLUMNS = ("Description", "image_description", "Sequence")
+_DATE_COLUMNS = ("Acq Date", "image_date", "ScanDate", "Study Date", "mri_date", "series_date")
+_DESCRIPTION_COLUMNS = (
+    "Description",
+    "image_description",
+    "Sequence",
+    "series_description",
+    "mri_description",
+)
+_FIELD_COLUMNS = ("MagStrength", "magnetic_field_strength", "mri_field_str")
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,7 @@ class Listed:
     day: int | None = None
     description: str = ""
     modality: str = ""
+    weighting: str = ""
     series: int = 0
     tesla: float = float("inf")
 
@@ -50,15 +58,15 @@ def whole_number(cell: str) -> str:
     return found[1] + found[2] if found and len(found[2]) == int(found[3]) else ""
 
 
-def find_collection(root: Path) -> Path | None:
-    """The one collection CSV that lies among the scans, if there is exactly one."""
+def find_collections(root: Path) -> list[Path]:
+    """The collection CSVs that lie among the scans."""
     lists = []
     for name in list_folder(str(root))[1]:
         if name.lower().endswith(".csv") and (root / name).is_file():
             with (root / name).open("rb") as file:
                 if b"Image Data ID" in file.read(4096):
                     lists.append(root / name)
-    return lists[0] if len(lists) == 1 else None
+    return lists
 
 
 def read_collection(path: str | Path, date_order: str, ledger: Ledger) -> Collection:
@@ -75,6 +83,7 @@ def read_collection(path: str | Path, date_order: str, ledger: Ledger) -> Collec
         raise InputError(f"{table.name} has a header but no rows. Download the collection CSV again.")
     descriptions, modalities = _optional(table, *_DESCRIPTION_COLUMNS), _optional(table, "Modality")
     series, teslas = _optional(table, "SeriesID"), _field_strengths(table)
+    weightings = _optional(table, "series_type")
     images: dict[str, Listed] = {}
     for at, (cell, subject) in enumerate(zip(table.cells(image), table.cells(person), strict=True)):
         if not (number := whole_number(cell)):
@@ -85,6 +94,7 @@ def read_collection(path: str | Path, date_order: str, ledger: Ledger) -> Collec
             day=days[at],
             description=descriptions[at],
             modality=modalities[at],
+            weighting="" if is_missing_or_code(weightings[at]) else weightings[at],
             series=int(whole_number(series[at]) or 0),
             tesla=teslas[at],
         )
@@ -108,6 +118,5 @@ def _optional(table: Table, *names: str) -> list[str]:
 
 def _field_strengths(table: Table) -> list[float]:
     """To the nearest half tesla, since scanners report 1.494 and 2.89."""
-    column = table.find("MagStrength")
-    values = read_numbers(table, column) if column else [None] * len(table.rows)
-    return [round(2 * value) / 2 if value and value > 0 else Listed.tesla for value in values]
+    found = [re.match(r"[1-9]\d?([.,]\d+)?", cell) for cell in _optional(table, *_FIELD_COLUMNS)]
+    return [round(2 * float(tesla[0].replace(",", "."))) / 2 if tesla else Listed.tesla for tesla in found]

@@ -7,7 +7,15 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from air.cohort._paths import CONVERT_DICOM, images_among, is_dicom, mark_copies, stem, walk
+from air.cohort._paths import (
+    CONVERT_DICOM,
+    images_among,
+    is_dicom,
+    mark_copies,
+    mark_faulty_conversions,
+    stem,
+    walk,
+)
 from air.cohort._people import parse_ptid
 from air.cohort._records import Scan, Why
 from air.cohort.layouts.adni._collection import Collection, Listed
@@ -30,6 +38,7 @@ PREFERENCES = (
     "is corrected for distortion",
     "has the lower field strength",
     "is at a preferred processing stage",
+    "is not the extra rapid scan",
     "is not accelerated",
 )
 
@@ -47,6 +56,12 @@ class Found:
     day: int | None
     description: str
     modality: str
+
+
+def adni_scan(path: str) -> Scan:
+    """The id, person and date that one file's path gives."""
+    *folders, name = Path(path).absolute().parts
+    return _to_scan(_read_path(path, folders, stem(name), dicom=False), None)
 
 
 def find_images(root: Path) -> list[Found]:
@@ -94,6 +109,7 @@ def to_scans(found: Sequence[Found], collection: Collection | None) -> list[Scan
     scans = [_to_scan(entry, collection) for entry in found]
     # In an image's folder, a file that lacks ADNI's name may be something that the user made from it.
     unnamed = {scan for scan, entry in zip(scans, found, strict=True) if not parse_ptid(entry.stem)}
+    mark_faulty_conversions(scans, lambda scan: stem(Path(scan.path).name))
     mark_copies(scans, unnamed)
     return scans
 
@@ -106,18 +122,27 @@ def _to_scan(found: Found, collection: Collection | None) -> Scan:
     person = found.people[0] if found.people else listed.person
     day = found.day or listed.day
     description = listed.description or found.description
-    repeat, uncorrected, stage, accelerated = _qualities(description)
+    repeat, uncorrected, stage, rapid, accelerated = _qualities(description)
     return Scan(
         id=_scan_id(found, person, image, day),
         path=found.path,
         person=person,
         day=day,
-        rank=(repeat, uncorrected, listed.tesla, stage, accelerated),
+        rank=(repeat, uncorrected, listed.tesla, stage, rapid, accelerated),
         number=(int(found.series or listed.series or 0), int(image or 0)),
+        kind=_kind(description, listed.tesla),
         problem=_problem(found, listed, description),
         facts={"scan_date": iso(day) if day else "", "description": description},
         rows={collection.table: listed.index} if collection and listed.index is not None else {},
     )
+
+
+def _kind(description: str, tesla: float) -> str:
+    _, uncorrected, stage, rapid, accelerated = _qualities(description)
+    speed = "rapid" if rapid else "accelerated" if accelerated else "unaccelerated"
+    field = [] if tesla == Listed.tesla else [f"{tesla:g} T"]
+    processing = "preprocessed" if stage < len(_STAGES) - 1 else "original"
+    return " ".join([*field, speed, processing, *(["ND"] if uncorrected else [])])
 
 
 def _scan_id(found: Found, person: str, image: str, day: int | None) -> str:
@@ -132,7 +157,9 @@ def _problem(found: Found, listed: Listed, description: str) -> Why | None:
     modality = listed.modality or found.modality
     if modality and _words(modality) not in ("mr", "mri"):
         return Why("not a T1", f"Its modality is {modality}.")
-    if description and not _is_t1(description):
+    if listed.weighting and not _T1.search(_words(listed.weighting)):
+        return Why("not a T1", f"Its series type is {listed.weighting}.")
+    if description and not _is_t1(f"{description} {listed.weighting}"):
         return Why("not a T1", f"Its description, {description}, is not that of a T1-weighted head.")
     if _DERIVED.search(_words(found.stem)):
         return Why("not a T1", "Its name is that of a mask or a segmentation.")
@@ -162,13 +189,16 @@ def _is_t1(description: str) -> bool:
 
 
 @cache
-def _qualities(description: str) -> tuple[bool, bool, int, bool]:
-    """Whether it is a repeat, lacks distortion correction, how far down its stage is, and if accelerated."""
+def _qualities(description: str) -> tuple[bool, bool, int, bool, bool]:
+    """Whether it is a repeat, lacks distortion correction, how far down its stage is, if rapid, if accelerated."""
     words = _words(description)
+    # ADNI4 adds a rapid scan by compressed sensing, which GE calls HyperSense, to the accelerated one.
+    rapid = bool(re.search(r"\b[ch]s(\b|mprage)|compressed|hyper ?sense", words))
     stage = next(at for at, pattern in enumerate(_STAGES) if re.search(pattern, words))
     return (
         bool(re.search(r"repe|\brpt\b|\bmpr r\b", words)),
         bool(re.search(r"\bnd\b", words)),
         len(_STAGES) if re.search(r"\bmpr (cor|tra)\b", words) else stage,  # resliced by the scanner
-        bool(re.search(r"\bacc|grappa|sense|asset", words)),
+        rapid,
+        rapid or bool(re.search(r"\bacc|grappa|sense|asset", words)),
     )

@@ -1,18 +1,21 @@
 """``layout: bids``: raw data or a derivative, with scores by session, by date or by person."""
 
+import re
 from collections.abc import Sequence
 
 from air.cohort._ids import check_overlap, near_misses, note_near_misses, usable_scans
 from air.cohort._paths import existing_folder
 from air.cohort._people import assign_people, parse_ptid, person_in, with_people
-from air.cohort._records import Ledger, Match, Scan, Score, Scores, grouped
+from air.cohort._records import Joined, Ledger, Scan, Score, Scores, grouped
 from air.cohort._scores import read_scores
+from air.cohort._selection import mark_unselected
 from air.cohort._spec import CohortSpec
-from air.cohort._visits import first_visits
 from air.cohort.layouts.bids._pairs import pair
-from air.cohort.layouts.bids._scans import find_scans, session_order
+from air.cohort.layouts.bids._scans import find_scans, rank_by_kind
+from air.cohort.layouts.bids._sessions import session_key, session_order
 from air.cohort.layouts.bids._tables import (
     ID_COLUMNS,
+    SESSION_COLUMNS,
     date_from_scans_files,
     date_from_sessions,
     link_rows,
@@ -24,10 +27,11 @@ from air.cohort.tables import Table
 from air.errors import InputError
 
 
-def match_bids(spec: CohortSpec, ledger: Ledger) -> tuple[list[Match], Scores]:
+def match_bids(spec: CohortSpec, ledger: Ledger) -> Joined:
     images = existing_folder(spec.images, "cohort.images")
-    found = find_scans(images, spec, ledger)
-    scans = usable_scans(found, spec.exclude, ledger)
+    images_found = find_scans(images, spec, ledger)
+    scans = usable_scans(images_found, spec.exclude, ledger)
+    found = [scan for scan in images_found if scan.person]
     dataset = open_dataset(images, spec, ledger)
     table = score_table(dataset, spec, ledger)
     link_rows(found, dataset, table, ledger)
@@ -36,14 +40,13 @@ def match_bids(spec: CohortSpec, ledger: Ledger) -> tuple[list[Match], Scores]:
         if len({scan.session for scan in own}) > 1:  # their order matters
             date_from_scans_files(own, dataset.root, spec.date_order, ledger)
     scores = _read_scores(table, spec, scans, found, ledger)
+    rank_by_kind(scans, {score.person for score in scores.rows if not score.problem})
 
     matches = pair(scans, found, scores, dataset, spec, ledger)
     assign_people(matches, table, spec, ledger)
-    if spec.visits == "first":
-        order = session_order([match.scan for match in matches], ledger)
-        matches = first_visits(matches, order.__getitem__, ledger)
-    ledger.drop_other_scores(scores, matches, _no_scan)
-    return matches, scores
+    if spec.visits == "all":
+        return Joined(matches, scores, _no_scan)
+    return Joined(matches, scores, _no_scan, session_order([match.scan for match in matches], ledger).get)
 
 
 def _no_scan(score: Score) -> str:
@@ -58,7 +61,8 @@ def _read_scores(
     column = column or table.require(spec.id_column or ID_COLUMNS[0], "cohort.id_column")
     subjects = {scan.person for scan in found}
     ids = table.ids(column, with_people([name[4:] for name in subjects], spec.person_pattern))
-    scores = read_scores(table, ids, spec.outcome, spec.outcome_range)
+    scores = read_scores(table, ids, spec, ledger)
+    mark_unselected(scores, spec)
     for score in scores.rows:
         score.person = subject_of(score.id)
         if parse_ptid(score.id) and (plain := "sub-" + score.id.replace("_", "")) in subjects:
@@ -83,3 +87,19 @@ def _through_pattern(scores: Scores, scans: Sequence[Scan], pattern: str) -> Non
                 f"{score.place}: '{score.id}' fits {first} and {others[0]}. Write the whole name."
             )
         score.person = first
+
+
+def bids_scan(name: str) -> Scan:
+    """The subject and session in one file's name."""
+    subject, session = (re.search(rf"(?:^|_){key}-([^_]+)", name) for key in ("sub", "ses"))
+    return Scan(
+        name, "", person=f"sub-{subject[1]}" if subject else "", session=session[1] if session else ""
+    )
+
+
+def rows_of_session(rows: Sequence[Score], table: Table, session: str) -> list[Score]:
+    """The rows that name this session, or all of them if the table names none."""
+    if not (session and (column := table.find(*SESSION_COLUMNS))):
+        return list(rows)
+    labels = table.ids(column, [session])
+    return [score for score in rows if session_key(labels[score.index]) == session_key(session)]

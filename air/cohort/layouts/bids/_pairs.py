@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterable, Sequence
 
 from air.cohort._ids import check_overlap
-from air.cohort._occasions import check_one_occasion, date_columns, visit_columns
+from air.cohort._occasions import date_columns, match_record, of_named_visit, visit_columns
 from air.cohort._records import Ledger, Match, Scan, Scores, grouped
 from air.cohort._scores import is_baseline
 from air.cohort._spec import CohortSpec
 from air.cohort._visits import choose, one_scan_per_score, pair_by_day
 from air.cohort._words import count, some
-from air.cohort.layouts.bids._scans import PREFERENCES, session_key, session_order
+from air.cohort.layouts.bids._scans import PREFERENCES
+from air.cohort.layouts.bids._sessions import session_key, session_order
 from air.cohort.layouts.bids._tables import (
     DATE_COLUMNS,
     SESSION_COLUMNS,
@@ -44,6 +45,8 @@ def pair(
         return one_scan_per_score(matches, PREFERENCES, ledger)
     if is_baseline(scores.outcome):
         scans = _baseline_only(scans, found, scores.outcome, ledger)
+    elif (named := _of_named_session(scans, scores, spec, ledger)) is not None:
+        scans = named
     elif months := _months(scores.table, scans):
         return _by_session(scans, scores, months, ledger)
     else:
@@ -55,7 +58,17 @@ def pair(
             f"{scores.table.name} does not say which session a score is from. For the "
             f"{count(several, 'person', 'people')} with several sessions, it was given to {given}."
         )
+        ledger.assumptions.append(f"The scores name no session, and each was given to {given} of its person.")
     return matches
+
+
+def _of_named_session(
+    scans: Sequence[Scan], scores: Scores, spec: CohortSpec, ledger: Ledger
+) -> list[Scan] | None:
+    if "ses" in spec.entities:
+        return None
+    way_out = "Name the session in cohort.entities, such as {ses: '2'}."
+    return of_named_visit({scan: scan.session for scan in scans}, scores, way_out, ledger)
 
 
 def _by_session(scans: Sequence[Scan], scores: Scores, labels: Iterable[str], ledger: Ledger) -> list[Match]:
@@ -81,7 +94,9 @@ def _check_timeless(scans: Sequence[Scan], found: Sequence[Scan], scores: Scores
     table = scores.table
     if not (columns := [*visit_columns(table), *date_columns(table)]):
         return
-    rows = grouped((score for score in scores.rows if not score.problem), lambda score: score.person)
+    rows = grouped(
+        (score for score in scores.rows if score.selected and not score.problem), lambda score: score.person
+    )
     sessions = grouped(found, lambda scan: scan.person)
     for person in sorted({scan.person for scan in scans}.intersection(rows)):
         values, labels = {score.value for score in rows[person]}, {scan.session for scan in sessions[person]}
@@ -94,6 +109,7 @@ def _check_timeless(scans: Sequence[Scan], found: Sequence[Scan], scores: Scores
         f"Scores were joined by subject alone: {some(columns)} in {table.name} could not be matched with the "
         f"scans, so the time between scan and score was not checked. {_NAME_SESSIONS}"
     )
+    ledger.assumptions.append("The time between each scan and its score could not be checked.")
 
 
 def _session_column(table: Table, scans: Sequence[Scan]) -> str | None:
@@ -160,12 +176,16 @@ def _by_label(scans: Sequence[Scan], scores: Scores, ledger: Ledger, by_session:
     ).items():
         exact = by_session and session
         own = [score for score in rows.get(person, ()) if not exact or score.session == session]
-        if claims := [score for score in own if not score.problem]:
-            if not (by_session or is_baseline(scores.outcome)):
-                check_one_occasion(visit[0], own, scores.table, _NAME_SESSIONS)
-            matches.append(choose([Match(scan, claims) for scan in visit], PREFERENCES, ledger))
+        if not own:
+            absent = (
+                f"There is no row for {person}{f', ses-{session}' if exact else ''} in {scores.table.name}."
+            )
+            for scan in visit:
+                ledger.drop(scan, "no score", absent)
             continue
-        absent = f"There is no row for {person}{f', ses-{session}' if exact else ''} in {scores.table.name}."
-        for scan in visit:
-            ledger.drop(scan, "no score", next((s.problem.reason for s in own if s.problem), absent))
+        way_out = None if by_session or is_baseline(scores.outcome) else _NAME_SESSIONS
+        if rivals := list(
+            filter(None, (match_record(scan, own, scores.table, way_out, ledger) for scan in visit))
+        ):
+            matches.append(choose(rivals, PREFERENCES, ledger))
     return matches

@@ -3,22 +3,31 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
 from pathlib import Path
 
-from air.cohort._paths import images_among, list_folder, mark_copies, stem, walk
+from air.cohort._paths import images_among, list_folder, mark_copies, mark_faulty_conversions, stem, walk
 from air.cohort._records import Ledger, Scan, Why
 from air.cohort._spec import CohortSpec
-from air.cohort._words import some
+from air.cohort._words import count, some
+from air.cohort.layouts.bids._strays import in_anat, mark_strays
 from air.errors import InputError
 
-PREFERENCES = ("has no contrast agent", "is not a repeat", "has the plainest name")
+PREFERENCES = (
+    "is of a kind that everyone has",
+    "has no contrast agent",
+    "is not a repeat",
+    "has the plainest name",
+    "is of the commoner kind",
+)
+_KIND = ("acq", "ce", "rec")
+_NOT_HEAD = re.compile(
+    r"spin(e|al)(?!cho)|cord|cerv|neck|lumb|thora|body|locali[sz]er|scout|survey", re.IGNORECASE
+)
+_NOT_T1_SUFFIX = re.compile(r"T2|FLAIR|PD|map|mask|seg|angio|swi|dwi|xfm", re.IGNORECASE)
 # The entities that tell acquisitions apart. Any other, such as space or desc, marks a processed version.
 _ACQUISITION = {"sub", "ses", "task", "acq", "ce", "rec", "run", "echo", "part", "chunk", "suffix"}
 _SAME_CONTENT = {"space", "cohort", "res", "desc"}  # unlike segm or label, which name a tissue
 _TEMPLATES = ("MNI152NLin2009cAsym", "MNI152NLin2009cSym", "MNI152NLin2009", "MNI152", "Ixi549", "MNI", "")
-_UNITS = {1: ("d", "day"), 7: ("w", "wk", "week"), 30: ("m", "mo", "month"), 365: ("y", "yr", "year")}
-_DAYS = {word: days for days, words in _UNITS.items() for word in words}
 
 Entities = dict[str, str]
 Version = tuple[tuple[str, str], ...]
@@ -39,17 +48,57 @@ def find_scans(root: Path, spec: CohortSpec, ledger: Ledger) -> list[Scan]:
     }
     if not named:
         raise InputError(_why_none(root, str(wanted["suffix"]), files))
+    mark_faulty_conversions(list(named), lambda scan: "")
+    mark_strays(list(named), root, ledger)
     for scan, entities in named.items():
         if failed := [key for key in wanted if not _fits(entities, wanted, key)]:
             scan.problem = Why("not selected", f"Its {failed[0]} does not fit cohort.entities.")
+        elif "acq" not in wanted and _NOT_HEAD.search(entities.get("acq", "")):
+            reason = f"By its name, acq-{entities['acq']}, it is no full scan of the head."
+            scan.problem = Why("not a T1", f"{reason} If it is, name it in cohort.entities.")
     if all(scan.problem and scan.problem.cause == "not selected" for scan in named):
         raise InputError(
             f"No scan fits cohort.entities, {dict(spec.entities)}. The scans are named like "
             f"{some((scan.id for scan in named), 4)}."
         )
     _keep_one_version({scan: _version(named[scan]) for scan in named if not scan.problem}, spec.space, ledger)
-    mark_copies(named)
-    return list(named)
+    scans = [*named, *(_misnamed(files, ledger) if wanted["suffix"] == "T1w" else ())]
+    mark_copies(scans)
+    return scans
+
+
+def _misnamed(files: Mapping[str, Entities], ledger: Ledger) -> list[Scan]:
+    """The images in ``anat`` that may be a T1, though their names do not end in T1w."""
+    scans = []
+    for path, entities in files.items():
+        if (
+            in_anat(path)
+            and entities["suffix"] != "T1w"
+            and not _NOT_T1_SUFFIX.search(_without_entities(path))
+        ):
+            problem = Why("not named T1w", f"It may be a T1, but its name ends in {entities['suffix']}.")
+            scans.append(Scan(stem(Path(path).name), path, problem=problem))
+    if scans:
+        ledger.notes.append(
+            f"{count(len(scans), 'image')} in anat may be T1 but, as the names do not end in _T1w, went unused: "
+            f"{some((scan.id for scan in scans), 2)}. To use one, rename it."
+        )
+    return scans
+
+
+def _without_entities(path: str) -> str:
+    return "_".join(part for part in stem(Path(path).name).split("_") if "-" not in part)
+
+
+def rank_by_kind(scans: Sequence[Scan], scored: set[str]) -> None:
+    """Complete the ranks, so that the `scored` people's scans are of one kind where they can be."""
+    pairs = {(scan.kind, scan.person) for scan in scans if scan.person in scored}
+    people, everyone = Counter(kind for kind, _ in pairs), len({person for _, person in pairs})
+    shared = {kind for kind in people if people[kind] == everyone}
+    if all("repe" in kind.lower() for kind in shared):  # a repeat is no reason to pass over a first scan
+        shared = set()
+    for scan in scans:
+        scan.rank = (scan.kind not in shared, *scan.rank, -people[scan.kind])
 
 
 def _image_files(folder: Path) -> Iterator[tuple[str, Entities]]:
@@ -82,7 +131,7 @@ def _to_scan(path: str, entities: Entities) -> Scan:
         problem = Why("conflicting names", "Its name and its folders give different subjects or sessions.")
     elif entities.get("part", "mag") != "mag":
         problem = Why("not a T1", f"It is the {entities['part']} part of a scan, not its magnitude.")
-    run = entities.get("run", "")
+    counters = (entities.get(key, "") for key in ("run", "echo"))
     return Scan(
         id=stem(name),
         path=path,
@@ -93,7 +142,9 @@ def _to_scan(path: str, entities: Entities) -> Scan:
             "repe" in entities.get("acq", "").lower(),
             len({"acq", "rec"} & set(entities)),
         ),
-        number=(int(run) if run.isdecimal() else 0,),
+        number=tuple(int(counter) if counter.isdecimal() else 0 for counter in counters),
+        kind="_".join(f"{key}-{entities[key]}" for key in _KIND if key in entities)
+        or "with no acq, ce or rec",
         problem=problem,
         facts={"session": session},
     )
@@ -144,38 +195,4 @@ def _why_none(root: Path, suffix: str, files: Mapping[str, Entities]) -> str:
     return (
         f"There is no image in a sub-* folder of {root}. Set cohort.images to the folder that holds sub-* "
         "(or, for CAPS, subjects). DICOM must be converted first, with dcm2niix."
-    )
-
-
-@cache
-def session_key(label: str) -> str:
-    """A session's label without ``ses-``. Clinica's M00 and M000 are the same month."""
-    label = label.removeprefix("ses-")
-    return f"M{int(label[1:]):03d}" if re.fullmatch(r"M\d{2,3}", label) else label
-
-
-def session_order(scans: Sequence[Scan], ledger: Ledger) -> dict[Scan, tuple[object, ...]]:
-    """Sort keys that put each person's sessions in order: by date if all have one, or else by label."""
-    undated = {scan.person for scan in scans if scan.day is None}
-    labels = sorted({scan.session for scan in scans if scan.person in undated} - {""}, key=_label_order)
-    if len({re.sub(r"\d+", "", label) for label in labels}) > 1:
-        ledger.notes.append(
-            f"Sessions without an acq_time were taken to be in this order: {some(labels, 12)}."
-        )
-    return {scan: (0 if scan.person in undated else scan.day, _label_order(scan.session)) for scan in scans}
-
-
-@cache
-def _label_order(label: str) -> tuple[object, ...]:
-    label = label.lower()
-    opening = re.fullmatch(r"sc|screen.*|bl|base.*|pre.*|test|init.*|first", label)
-    closing = re.fullmatch(r"fu\d*|follow.*|post.*|retest|final|end", label)
-    pieces = re.split(r"(\d+)", label)
-    unit = _DAYS.get("".join(pieces[::2]).removesuffix("s"), 0) if len(pieces) == 3 else 0
-    days = unit and unit * int(pieces[1])
-    return (
-        not opening,
-        bool(closing),
-        days,
-        [int(piece) if at % 2 else piece for at, piece in enumerate(pieces)],
     )

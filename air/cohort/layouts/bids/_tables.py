@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from os.path import lexists
 from pathlib import Path
@@ -13,7 +13,7 @@ from air.cohort._records import Ledger, Scan, grouped
 from air.cohort._scores import outcome_names
 from air.cohort._spec import CohortSpec
 from air.cohort._words import some
-from air.cohort.layouts.bids._scans import session_key
+from air.cohort.layouts.bids._sessions import session_key
 from air.cohort.tables import Table, is_missing, ordinal, read_days, stack
 from air.errors import InputError
 
@@ -28,6 +28,7 @@ class Dataset:
     root: Path
     participants: Table | None
     sessions: Table | None  # every sub-*_sessions.tsv in one, with a participant_id
+    phenotypes: list[Table]  # read only if the scores or a named column may be in one
 
 
 def open_dataset(images: Path, spec: CohortSpec, ledger: Ledger) -> Dataset:
@@ -39,7 +40,14 @@ def open_dataset(images: Path, spec: CohortSpec, ledger: Ledger) -> Dataset:
         path = f"{subject.path}/{subject.name}_sessions.tsv"
         if subject.name.startswith("sub-") and lexists(path):
             sessions.append(_read_sessions(path, subject.name, ledger))
-    return Dataset(root, participants, stack("the sub-*_sessions.tsv files", sessions) if sessions else None)
+    stacked = stack("the sub-*_sessions.tsv files", sessions) if sessions else None
+    if stacked:
+        ledger.read_sidecar(stacked, root / "sessions.json")
+    folder, phenotypes = root / "phenotype", []
+    if folder.is_dir() and (spec.named_columns or not spec.table):
+        files = [name for name in list_folder(str(folder))[1] if name.endswith(".tsv")]
+        phenotypes = [ledger.read(folder / name, ID_COLUMNS) for name in files]
+    return Dataset(root, participants, stacked, phenotypes)
 
 
 def _raw_root(images: Path) -> Path:
@@ -56,7 +64,7 @@ def _read_sessions(path: str, subject: str, ledger: Ledger) -> Table:
     table = ledger.read(path, SESSION_COLUMNS)
     if not (column := table.find(_OWNER)):
         rows = [[subject, *row] for row in table.rows]
-        return Table(table.name, [_OWNER, *table.header], rows, table.places, table.delimiter, table.notes)
+        return replace(table, header=[_OWNER, *table.header], rows=rows)
     for index, cell in enumerate(table.cells(column)):
         if subject_of(cell) != subject:
             raise InputError(
@@ -76,10 +84,8 @@ def subject_of(cell: str) -> str:
 def score_table(dataset: Dataset, spec: CohortSpec, ledger: Ledger) -> Table:
     """The table that the user named, or else the most specific of the dataset's that has the outcome."""
     if spec.table:
-        return ledger.read(spec.table, [spec.id_column] if spec.id_column else ID_COLUMNS, spec.sheet)
-    folder = dataset.root / "phenotype"
-    files = [name for name in list_folder(str(folder))[1] if name.endswith(".tsv")] if folder.is_dir() else []
-    phenotypes = [ledger.read(folder / name, ID_COLUMNS) for name in files]
+        return ledger.read(spec.table, [spec.id_column] if spec.id_column else ID_COLUMNS)
+    folder, phenotypes = dataset.root / "phenotype", dataset.phenotypes
     tables = [table for table in (dataset.sessions, *phenotypes, dataset.participants) if table]
     holders = [table for table in tables if _has_outcome(table, spec.outcome)]
     if not holders:
@@ -111,8 +117,17 @@ def _no_scores(root: Path, tables: Sequence[Table], outcome: str) -> str:
 
 
 def link_rows(scans: Sequence[Scan], dataset: Dataset, scores: Table, ledger: Ledger) -> None:
-    """Point each scan to its rows in the sessions files and participants.tsv, which describe it."""
-    for table in filter(None, (dataset.sessions, dataset.participants)):
+    """Point each scan to its rows in the sessions files, participants.tsv and the phenotypes that are needed."""
+    tables = [table for table in (dataset.sessions, dataset.participants) if table]
+    for name in ledger.spec.named_columns:
+        if not any(table.find(name) for table in (scores, *tables)):
+            holders = [table for table in dataset.phenotypes if table.find(name)]
+            if len(holders) > 1:
+                raise InputError(
+                    f"The column {name} is in {some(t.name for t in holders)}. Rename all but one."
+                )
+            tables += holders
+    for table in tables:
         if not (id_column := table.find(*ID_COLUMNS)):
             continue
         column = table.find(*SESSION_COLUMNS)

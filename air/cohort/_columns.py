@@ -1,0 +1,145 @@
+"""A column as words or as measurements, by the same rules for outcomes, covariates and selections."""
+
+import math
+import re
+import statistics
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from air.cohort._records import Ledger
+from air.cohort._spec import CohortSpec, listed
+from air.cohort._words import count, some, spell
+from air.cohort.tables import (
+    Table,
+    find_codes,
+    fold,
+    is_missing_or_code,
+    looks_like_code,
+    name_key,
+    read_numbers,
+)
+
+SEX_COLUMNS = ("sex", "gender", "PTGENDER", "M/F")
+AGE_COLUMNS = ("age_at_scan", "age_at_visit", "age")
+OLDEST = 130  # years
+_SEXES = {"f": "female", "female": "female", "woman": "female", "m": "male", "male": "male", "man": "male"}
+_ADNI_SEXES = {"1": "male", "2": "female"}
+_AGE_NAME = re.compile(r"(?i)(?<![a-z])age(?![a-z])|^ageat")
+_SIGNED_NAME = re.compile(
+    r"(?i)change|delta|diff(erence)?(?![a-z])|gain|decline|slope|(?<![a-z])z(.?score)?(?![a-z])"
+)
+_CAPPED_AGE = re.compile(r"(\d+) ?\+|(?:>=?|\N{GREATER-THAN OR EQUAL TO}) ?(89|90)")
+
+
+class Measurements(NamedTuple):
+    numbers: list[
+        float | None
+    ]  # for each row: NaN if the cell is empty, None if it is text. Codes are still in
+    capped: set[int]  # the rows with an age such as 89+
+    codes: set[float]  # the numbers that stand for missing
+    doubtful: set[float]  # those that may, and are kept
+
+    def at(self, index: int) -> float | None:
+        return math.nan if self.numbers[index] in self.codes else self.numbers[index]
+
+
+def is_known(value: object) -> bool:
+    return value != "" and not (isinstance(value, float) and math.isnan(value))
+
+
+def is_one_of(column: str, names: Sequence[str]) -> bool:
+    return name_key(column) in map(name_key, names)
+
+
+def read_labels(table: Table, column: str) -> list[str]:
+    """The cells as text. Those that differ only in letter case or a full stop take the first one's spelling."""
+    cells = table.cells(column)
+    signs = ("-", "\N{EN DASH}") if "+" in cells else ()  # a dash then means negative, not missing
+    missing = {cell for cell in set(cells) if is_missing_or_code(cell) and cell not in signs}
+    numbers = {cell for cell in set(cells) - missing if re.fullmatch(r"-?[1-9]\d*", cell)}
+    if all(cell not in ("8", "9") and looks_like_code(float(cell)) for cell in numbers) and any(
+        cell[0].isalpha() for cell in set(cells) - missing
+    ):
+        missing |= numbers  # codes among words
+    spelling: dict[str, str] = {}
+    labels = ["" if cell in missing else spelling.setdefault(fold(cell), cell) for cell in cells]
+    return [as_sex(label, column) for label in labels] if is_one_of(column, SEX_COLUMNS) else labels
+
+
+def as_sex(label: str, column: str) -> str:
+    words = _SEXES | _ADNI_SEXES if name_key(column) == "ptgender" else _SEXES
+    return words.get(fold(label), label)
+
+
+def read_measurements(table: Table, column: str, spec: CohortSpec, is_outcome: bool = False) -> Measurements:
+    """The whole column says what is a code, so the answer does not depend on which scans matched."""
+    numbers, capped = read_numbers(table, column), set()
+    for index, cell in enumerate(table.cells(column)) if _AGE_NAME.search(column) else ():
+        if cap := _CAPPED_AGE.fullmatch(cell):
+            numbers[index] = float(cap[1] or cap[2])
+            capped.add(index)
+    if any(is_one_of(column, [name]) and not listed(codes) for name, codes in spec.missing.items()):
+        return Measurements(numbers, capped, set(), set())
+
+    values = [number for number in numbers if number is not None and not math.isnan(number)]
+    candidates = _candidates(table, column, values)
+    if trained := training_range(column, spec):
+        candidates = {value for value in candidates if not trained[0] <= value <= trained[1]}
+        values += [trained[0], sum(trained) / 2, trained[1]]
+    kept = set() if spec.layout == "adni" else candidates & _plausible_negatives(values, is_outcome)
+    if _SIGNED_NAME.search(column):
+        kept = candidates & {-1, -2, -3, -4}
+    codes, doubtful = find_codes(values, candidates - kept)
+    if all(value in (-1, -4) for value in values if value < 0):
+        doubtful |= kept
+    return Measurements(numbers, capped, codes, doubtful)
+
+
+def training_range(column: str, spec: CohortSpec) -> tuple[float, float] | None:
+    return next((limits for name, limits in spec.ranges.items() if is_one_of(column, [name])), None)
+
+
+def _candidates(table: Table, column: str, values: Sequence[float]) -> set[float]:
+    candidates = set(filter(looks_like_code, set(values)))
+    in_years = table.units.get(name_key(column), "years") == "years"
+    if is_one_of(column, AGE_COLUMNS) and in_years and values and statistics.median(values) < OLDEST:
+        unlikely = {age for age in candidates if age < 0 or age >= 99}
+        return unlikely | {age for age in values if age == 0 or age >= OLDEST}
+    return candidates
+
+
+def _plausible_negatives(values: Sequence[float], is_outcome: bool) -> set[float]:
+    """The codes that are as likely to be real: -1 in a contrast, or in an outcome that may be a change."""
+    if set(values) <= {-1, 0, 1} and len(set(values)) > 1:
+        return {-1}
+    others = [value for value in values if value >= 0]
+    if not is_outcome or len(others) == len(values):
+        return set()
+    if len(others) < 3:
+        return {-1, -4}
+    about_zero = 0 in others and statistics.median(others) <= 2 and all(map(float.is_integer, others))
+    return {-1} if about_zero and not {-4, -9} & set(values) else set()
+
+
+def tell_assumptions(
+    column: str, found: Measurements, used: Sequence[int], noun: str, ledger: Ledger
+) -> None:
+    """Say what was made of the codes and capped ages in the `used` rows, each of which is a `noun`."""
+    numbers = [found.numbers[index] for index in used]
+    if codes := sorted(found.codes.intersection(numbers)):
+        rows = count(sum(number in codes for number in numbers), noun)
+        ledger.assume(
+            f"In {column}, {some(map(spell, codes), 6)} was taken as missing ({rows}).",
+            f"If it is a real value, set cohort.missing to {{{column}: []}}.",
+        )
+    if doubtful := sorted(found.doubtful.intersection(numbers)):
+        spelled = ", ".join(map(spell, doubtful))
+        ledger.assume(
+            f"In {column}, {spelled} may be a code for missing, but was taken as real.",
+            f"If it is a code, set cohort.missing to {{{column}: [{spelled}]}}.",
+        )
+    if capped := [index for index in used if index in found.capped]:
+        ledger.assume(
+            f"In {column}, ages given only as a lower bound, such as 89+, were taken to be that bound "
+            f"({count(len(capped), noun)})."
+        )

@@ -1,0 +1,142 @@
+"""Keeping the rows that the study is about: the selection, the two classes, and one side of a test set."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from air.cohort._columns import SEX_COLUMNS, as_sex, is_known, is_one_of, read_labels, read_measurements
+from air.cohort._describe import Describer
+from air.cohort._records import Ledger, Match, Score, Scores, Why
+from air.cohort._scores import NEITHER, check_agreement, check_labels
+from air.cohort._spec import CohortSpec, listed
+from air.cohort._words import count, some, spell
+from air.cohort.tables import Table, label_key
+from air.errors import InputError
+
+_NOT_SELECTED = "not selected"
+
+
+def mark_unselected(scores: Scores, spec: CohortSpec) -> None:
+    """Mark the rows whose own cells fail cohort.select, so that it can choose among the rows of a record."""
+    table = scores.table
+    for name, wanted in spec.select.items():
+        if not (column := table.find(name)):
+            continue
+        values: Sequence[Any] = read_labels(table, column)
+        if isinstance(wanted, Mapping):
+            values = list(map(read_measurements(table, column, spec).at, range(len(table.rows))))
+        for score, value, fits in zip(scores.rows, values, _fit(values, wanted, column), strict=True):
+            if value is not None and is_known(value) and not fits:
+                score.selected = False
+
+
+def narrow(rows: Sequence[Score], ledger: Ledger) -> list[Score]:
+    """Of the rows that could be one scan's, those that cohort.select allows. If none, one to leave out."""
+    kept = [score for score in rows if score.selected] or sorted(rows, key=lambda s: bool(s.problem))[:1]
+    for score in rows:
+        if score not in kept:
+            ledger.scores[score] = Why(_NOT_SELECTED, f"{score.place} does not fit cohort.select.")
+    return kept
+
+
+def select(matches: list[Match], scores: Scores, spec: CohortSpec, ledger: Ledger) -> list[Match]:
+    """The matches that this cohort is to have. The others go to the ledger."""
+    for match in matches if spec.select or spec.reserve else ():
+        check_agreement(scores, match, [*spec.select, *spec.reserve])
+    describer = Describer(matches, scores.table, spec, ledger)
+    failed = _failures(describer, spec.select, "cohort.select")
+    if len(failed) == len(matches):
+        raise InputError(
+            f"cohort.select keeps none of the {count(len(matches), 'scan')} with a score. "
+            f"The first, {matches[0].scan.id}: {failed[matches[0]]} Widen the selection."
+        )
+    kept, unlisted = [], Counter[str]()
+    for match in matches:
+        if match in failed:
+            ledger.leave_out(match, Why(_NOT_SELECTED, failed[match]))
+        elif spec.cases and all(score.value == NEITHER for score in match.claims):
+            label = scores.table.cells(scores.outcome)[match.score.index]
+            unlisted[label] += 1
+            reason = f"Its {scores.outcome} is {label}, which is in neither cohort.cases nor cohort.controls."
+            ledger.leave_out(match, Why("neither case nor control", reason))
+        else:
+            kept.append(match)
+    if unlisted:
+        counts = some((f"{label} ({number})" for label, number in unlisted.most_common()), 8)
+        ledger.notes.append(
+            f"Scans with these values of {scores.outcome} are neither cases nor controls: {counts}."
+        )
+    if not kept:
+        raise InputError(
+            "No scan is of a case or a control. Check cohort.cases, cohort.controls and cohort.select."
+        )
+    return (
+        _one_side(kept, _failures(describer, spec.reserve, "test.select"), spec, ledger)
+        if spec.reserve
+        else kept
+    )
+
+
+def _one_side(
+    matches: list[Match], unreserved: Mapping[Match, str], spec: CohortSpec, ledger: Ledger
+) -> list[Match]:
+    training = [match for match in matches if match in unreserved]
+    test = [match for match in matches if match not in unreserved]
+    if not (training and test):
+        raise InputError(
+            f"test.select fits {'all' if test else 'none'} of the cohort's {count(len(matches), 'scan')}. "
+            "It must set some aside, and leave some to train on."
+        )
+    if both := sorted({match.scan.person for match in training} & {match.scan.person for match in test}):
+        raise InputError(
+            f"{count(len(both), 'person has', 'people have')} scans both in the test set and outside it: "
+            f"{some(both, 10)}. Put all the rows of a person on one side, or leave some out with cohort.select."
+        )
+    if spec.is_test:
+        kept, others, why = test, training, Why("in the training set", "It does not fit test.select.")
+    else:
+        kept, others, why = training, test, Why("in the test set", "It fits test.select.")
+    for match in others:
+        ledger.leave_out(match, why)
+    return kept
+
+
+def _failures(describer: Describer, selection: Mapping[str, Any], setting: str) -> dict[Match, str]:
+    """The matches that do not fit the selection, each with the first reason."""
+    failed: dict[Match, str] = {}
+    for name, wanted in selection.items():
+        table, column = describer.require(name, setting)
+        values: Sequence[Any]
+        if isinstance(wanted, Mapping):
+            values = describer.numbers(table, column)
+        else:
+            _check_values(table, column, wanted, setting, describer.spec)
+            values = describer.labels((table, column))
+        for match, value, fits in zip(describer.matches, values, _fit(values, wanted, column), strict=True):
+            if not fits:
+                given = spell(value) if is_known(value) else "missing"
+                failed.setdefault(match, f"Its {column} is {given}, which does not fit {setting}.")
+    return failed
+
+
+def _check_values(table: Table, column: str, wanted: Any, setting: str, spec: CohortSpec) -> None:
+    if not spec.is_test:  # another cohort need not have every value
+        check_labels(
+            _as_written(wanted, column), read_labels(table, column), setting, f"{table.name}, column {column}"
+        )
+
+
+def _as_written(wanted: Any, column: str) -> list[Any]:
+    """The wanted values as `read_labels` gives them."""
+    is_sex = is_one_of(column, SEX_COLUMNS)
+    return [as_sex(spell(value), column) if is_sex else value for value in listed(wanted)]
+
+
+def _fit(values: Sequence[Any], wanted: Any, column: str) -> list[bool]:
+    if isinstance(wanted, Mapping):
+        low, high = wanted.get("min", -math.inf), wanted.get("max", math.inf)
+        return [value is not None and low <= value <= high for value in values]
+    keys = set(map(label_key, _as_written(wanted, column)))
+    fitting = {value for value in set(values) if label_key(value) in keys}
+    return [value in fitting for value in values]
