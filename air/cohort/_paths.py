@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from air.cohort._records import Scan, Why, grouped
@@ -74,17 +74,24 @@ def walk(folder: str, followed: frozenset[str] = frozenset()) -> Iterator[tuple[
             yield from walk(entry.path, followed | {str(target)})
 
 
-def mark_faulty_conversions(scans: Sequence[Scan], own_part: Callable[[Scan], str]) -> None:
-    """Leave out what dcm2niix marked by name. `own_part` is what the converter may have added to a name."""
-    for folder, neighbours in grouped(scans, lambda scan: scan.path.rpartition("/")[0] or ".").items():
-        stems = map(stem, images_among(list_folder(folder)[1]))
-        uneven = {_RESLICED.sub("", name) for name in stems if _RESLICED.search(name)}
-        for scan in (scan for scan in neighbours if not scan.problem):
-            if _RESLICED.sub("", stem(scan.path.rpartition("/")[2])) in uneven:
-                reason = "dcm2niix wrote an _Eq copy of it, so its slices are unevenly spaced. Fetch the series again."
-                scan.problem = Why("missing slices", reason)
-            elif part := _NOT_MAGNITUDE.search(own_part(scan)):
-                scan.problem = Why("not a T1", f"By the {part[0]} in its name, it is not a magnitude image.")
+def images_beside(paths: Iterable[str]) -> list[str]:
+    """Every image in the folders of these files."""
+    folders = {path[: path.rfind("/") + 1] for path in paths}
+    return [folder + name for folder in folders for name in images_among(list_folder(folder or ".")[1])]
+
+
+def mark_lost_slices(scans: Iterable[Scan], images: Iterable[str]) -> None:
+    """dcm2niix writes a second file, resliced and named _Eq, of a series whose slices are unevenly spaced."""
+    uneven = {_RESLICED.sub("", name) for name in map(stem, images) if _RESLICED.search(name)}
+    for scan in scans if uneven else ():
+        if not scan.problem and _RESLICED.sub("", stem(scan.path)) in uneven:
+            reason = "dcm2niix wrote an _Eq copy, so its slices are unevenly spaced. Fetch the series again."
+            scan.problem = Why("missing slices", reason)
+
+
+def not_magnitude(name: str) -> Why | None:
+    part = _NOT_MAGNITUDE.search(name)
+    return Why("not a T1", f"By the {part[0]} in its name, it is not a magnitude image.") if part else None
 
 
 def mark_copies(scans: Iterable[Scan], doubtful: Container[Scan] = ()) -> None:

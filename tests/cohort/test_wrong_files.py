@@ -83,6 +83,11 @@ def test_an_eq_twin_counts_in_every_layout():
     assert causes(files("ID,MMSE\na,28\nPS,20\n", images="scans/{id}_T1.nii")) == {"a": "missing slices"}
 
 
+def test_a_phase_image_is_no_rival_under_a_pattern():
+    touch("scans/a_T1.nii", "scans/a_T1_ph.nii")
+    assert list(files("ID,MMSE\na,28\n", images="scans/{id}_T1*.nii").scans["path"]) == ["scans/a_T1.nii"]
+
+
 @pytest.mark.parametrize("rapid", ["CS_Sagittal_MPRAGE__MSV22_", "HS_Sagittal_MPRAGE__MSV22_"])
 def test_adni4s_standard_scan_is_preferred_to_the_rapid_one(rapid):
     touch(SERIES.format(1, rapid, 1, "a"), SERIES.format(1, "Accelerated_Sagittal_MPRAGE__MSV21_", 2, "b"))

@@ -12,8 +12,10 @@ from air.cohort._paths import (
     CONVERT_DICOM,
     IMAGE_KINDS,
     images_among,
+    images_beside,
     is_dicom,
-    mark_faulty_conversions,
+    mark_lost_slices,
+    not_magnitude,
     stem,
 )
 from air.cohort._people import assign_people, person_in, shared_tail, with_people
@@ -31,7 +33,7 @@ _ONE_ROW_EACH = "Give each scan one row, under an id of its own, or name the vis
 
 def match_files(spec: CohortSpec, ledger: Ledger) -> Joined:
     found = _find_scans(str(Path(spec.images).expanduser()))
-    mark_faulty_conversions(found, lambda scan: stem(Path(scan.path).name).rpartition(scan.id)[2])
+    mark_lost_slices(found, images_beside(scan.path for scan in found))
     scans = usable_scans(found, spec.exclude, ledger)
     _check_one_file_each(scans)
     landmarks = [spec.id_column] if spec.id_column else ["id", *outcome_names(spec.outcome)]
@@ -95,7 +97,8 @@ def _find_scans(pattern: str) -> list[Scan]:
     for path in images_among(paths):
         if named := expression.fullmatch(path):
             id_ = unicodedata.normalize("NFC", named["id"])
-            scans.append(Scan(id_, path, person=id_))
+            ending = stem(path)[named.end("id") :].rpartition("/")[2]  # an id may itself end in _PS
+            scans.append(Scan(id_, path, person=id_, problem=not_magnitude(ending)))
         else:
             problem = Why("conflicting names", f"The places of {{id}} in {pattern} hold different text.")
             scans.append(Scan(stem(Path(path).name), path, problem=problem))

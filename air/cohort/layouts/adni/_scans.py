@@ -12,7 +12,8 @@ from air.cohort._paths import (
     images_among,
     is_dicom,
     mark_copies,
-    mark_faulty_conversions,
+    mark_lost_slices,
+    not_magnitude,
     stem,
     walk,
 )
@@ -109,7 +110,7 @@ def to_scans(found: Sequence[Found], collection: Collection | None) -> list[Scan
     scans = [_to_scan(entry, collection) for entry in found]
     # In an image's folder, a file that lacks ADNI's name may be something that the user made from it.
     unnamed = {scan for scan, entry in zip(scans, found, strict=True) if not parse_ptid(entry.stem)}
-    mark_faulty_conversions(scans, lambda scan: stem(Path(scan.path).name))
+    mark_lost_slices(scans, (entry.path for entry in found))
     mark_copies(scans, unnamed)
     return scans
 
@@ -163,6 +164,8 @@ def _problem(found: Found, listed: Listed, description: str) -> Why | None:
         return Why("not a T1", f"Its description, {description}, is not that of a T1-weighted head.")
     if _DERIVED.search(_words(found.stem)):
         return Why("not a T1", "Its name is that of a mask or a segmentation.")
+    if problem := not_magnitude(found.stem):
+        return problem
     if found.dicom:
         return Why("DICOM", f"It is a folder of DICOM files. {CONVERT_DICOM}")
     if len(found.people) > 1 or len(found.images) > 1:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from air.cohort._paths import images_among, list_folder, mark_copies, mark_faulty_conversions, stem, walk
+from air.cohort._paths import images_among, list_folder, mark_copies, mark_lost_slices, stem, walk
 from air.cohort._records import Ledger, Scan, Why
 from air.cohort._spec import CohortSpec
 from air.cohort._words import count, some
@@ -48,7 +48,7 @@ def find_scans(root: Path, spec: CohortSpec, ledger: Ledger) -> list[Scan]:
     }
     if not named:
         raise InputError(_why_none(root, str(wanted["suffix"]), files))
-    mark_faulty_conversions(list(named), lambda scan: "")
+    mark_lost_slices(named, files)
     mark_strays(list(named), root, ledger)
     for scan, entities in named.items():
         if failed := [key for key in wanted if not _fits(entities, wanted, key)]:
