@@ -32,9 +32,7 @@ _CAPPED_AGE = re.compile(r"(\d+) ?\+|(?:>=?|\N{GREATER-THAN OR EQUAL TO}) ?(89|9
 
 
 class Measurements(NamedTuple):
-    numbers: list[
-        float | None
-    ]  # for each row: NaN if the cell is empty, None if it is text. Codes are still in
+    numbers: list[float | None]  # by row, codes included: NaN for an empty cell, None for text
     capped: set[int]  # the rows with an age such as 89+
     codes: set[float]  # the numbers that stand for missing
     doubtful: set[float]  # those that may, and are kept
@@ -57,10 +55,9 @@ def read_labels(table: Table, column: str) -> list[str]:
     signs = ("-", "\N{EN DASH}") if "+" in cells else ()  # a dash then means negative, not missing
     missing = {cell for cell in set(cells) if is_missing_or_code(cell) and cell not in signs}
     numbers = {cell for cell in set(cells) - missing if re.fullmatch(r"-?[1-9]\d*", cell)}
-    if all(cell not in ("8", "9") and looks_like_code(float(cell)) for cell in numbers) and any(
-        cell[0].isalpha() for cell in set(cells) - missing
-    ):
-        missing |= numbers  # codes among words
+    has_words = any(cell[0].isalpha() for cell in set(cells) - missing)
+    if has_words and all(len(cell) > 1 and looks_like_code(float(cell)) for cell in numbers):
+        missing |= numbers
     spelling: dict[str, str] = {}
     labels = ["" if cell in missing else spelling.setdefault(fold(cell), cell) for cell in cells]
     return [as_sex(label, column) for label in labels] if is_one_of(column, SEX_COLUMNS) else labels
@@ -85,7 +82,7 @@ def read_measurements(table: Table, column: str, spec: CohortSpec, is_outcome: b
     candidates = _candidates(table, column, values)
     if trained := training_range(column, spec):
         candidates = {value for value in candidates if not trained[0] <= value <= trained[1]}
-        values += [trained[0], sum(trained) / 2, trained[1]]
+        values += [float(trained[0]), sum(trained) / 2, float(trained[1])]
     kept = set() if spec.layout == "adni" else candidates & _plausible_negatives(values, is_outcome)
     if _SIGNED_NAME.search(column):
         kept = candidates & {-1, -2, -3, -4}

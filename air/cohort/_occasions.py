@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from air.cohort._records import Ledger, Match, Scan, Score, Scores
 from air.cohort._selection import narrow
@@ -13,7 +14,8 @@ _VISIT = re.compile(
     r"(ses|session|visit|timepoint|tp|wave|(redcap)?event)(id|no|nr|num|number|code|name|label)?"
 )
 _VISIT_WORDS = "session|sess|ses|visit|timepoint|tp|wave"
-_PLAINLY_A_VISIT = re.compile(rf"(?:{_VISIT_WORDS}|v|m|month|y|yr|year)\d+|ses.+|(?:fu|followup)\d*")
+_SURELY_A_VISIT = re.compile(rf"(?:{_VISIT_WORDS}|month|year)\d+|(?:fu|followup)\d*")
+_PERHAPS_A_VISIT = re.compile(r"(?:v|m|y|yr)\d+")  # or the visual cortex, or square metres
 _WIDE_NAMES = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
@@ -55,20 +57,23 @@ def match_record(
                 f"{table.where(scored.index, column)} is '{cells[scored.index]}', but {blank.place} has "
                 f"'{cells[blank.index]}'. {way_out}"
             )
-    return Match(
-        scan, claims, [row for row in rows if row.problem and not _telling_apart(scored, row, table)]
-    )
+    others = [row for row in rows if row.problem and not _telling_apart(scored, row, table)]
+    return Match(scan, claims, others)
+
+
+@lru_cache(maxsize=1)  # an export can have thousands of columns, and each record asks
+def _occasion_columns(table: Table) -> tuple[list[str], str | None, str | None]:
+    repeats = table.find("redcap_repeat_instrument"), table.find("redcap_repeat_instance")
+    return [*visit_columns(table), *date_columns(table)], *repeats
 
 
 def _telling_apart(scored: Score, other: Score, table: Table) -> str | None:
     """A column by which the `other` row is from another visit."""
-    columns = [*visit_columns(table), *date_columns(table)]
-    instrument, instance = table.find("redcap_repeat_instrument"), table.find("redcap_repeat_instance")
+    columns, instrument, instance = _occasion_columns(table)
     # Each of REDCap's instruments counts its own instances.
-    if instance and (
-        not instrument or len({table.cells(instrument)[row.index] for row in (scored, other)}) == 1
-    ):
-        columns.append(instance)
+    instruments = {table.cells(instrument)[row.index] for row in (scored, other) if instrument}
+    if instance and len(instruments) < 2:
+        columns = [*columns, instance]
     for column in columns:
         ours, theirs = (table.cells(column)[score.index] for score in (scored, other))
         if ours.casefold() != theirs.casefold() and not is_missing_or_code(theirs):
@@ -92,6 +97,7 @@ def of_named_visit(
         return None
     if visit not in keys.values():
         if len(set(keys.values())) == 1:  # the user has chosen the scans, perhaps to predict a later score
+            ledger.assume(f"By its name, {scores.outcome} may be from another visit than the scans.")
             return None
         raise InputError(
             f"By its name, {scores.outcome} is from one visit, but which of the scans' is not clear: "
@@ -113,8 +119,8 @@ def _visit_of_column(table: Table, column: str, known: set[str]) -> str | None:
         visit = _visit_key(named["visit"])
         others = filter(None, (pattern.fullmatch(name) for name in table.header if name != column))
         has_twins = any(other["stem"] == named["stem"] for other in others)
-        if _PLAINLY_A_VISIT.fullmatch(name_key(named["visit"])) or (
-            (has_twins or not visit.isdecimal()) and visit in known
-        ):
+        word, is_label = name_key(named["visit"]), visit in known
+        signs = (is_label, has_twins, bool(_PERHAPS_A_VISIT.fullmatch(word)), is_label and visit.isalpha())
+        if _SURELY_A_VISIT.fullmatch(word) or sum(signs) > 1:
             return visit
     return None

@@ -159,6 +159,7 @@ def test_a_covariate_is_not_read_from_another_visit():
         ("MMSE_ses-01 MMSE_ses-02", ["01", "02"]),
         ("MMSE1 MMSE2", ["01", "02"]),
         ("v1_MMSE v2_MMSE", ["visit1", "visit2"]),
+        ("sex MMSE_m12", ["M000", "M012"]),
         ("MMSE_pre MMSE_post", ["pre", "post"]),
     ],
 )
@@ -173,8 +174,8 @@ def test_a_wide_tables_column_goes_to_the_visit_that_it_names(names, sessions):
 
 def test_a_named_visit_that_is_no_session_stops_until_the_session_is_named():
     dataset("1_ses-a_T1w", "1_ses-b_T1w")
-    tsv("bids/participants.tsv", "participant_id MMSE_visit2 ADAS_13", "sub-1 25 9")
+    tsv("bids/participants.tsv", "participant_id MMSE_visit2 ADAS_13 BMI_kg_m2", "sub-1 25 9 22")
     with refused("MMSE_visit2 is from one visit", "cohort.entities"):
         bids(outcome="MMSE_visit2")
     assert used(bids(outcome="MMSE_visit2", entities={"ses": "b"})) == ["1_ses-b_T1w"]
-    assert used(bids(outcome="ADAS_13")) == ["1_ses-a_T1w"]
+    assert used(bids(outcome="ADAS_13")) == used(bids(outcome="BMI_kg_m2")) == ["1_ses-a_T1w"]
