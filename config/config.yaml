@@ -10,6 +10,7 @@ cohort:
   images: null            # files: a pattern such as data/{id}.nii.gz; adni, bids: the root folder
   table: null             # the scores, as CSV, TSV or xlsx; bids can find its own
   sheet: null             # of an xlsx table, if several could be it
+  encoding: auto          # of a text table; auto tells UTF-8, UTF-16 and Windows-1252 apart
   collection: null        # adni: the collection CSV, which dates the scans of a flattened folder
   bids_root: null         # bids: the raw dataset that holds the scores, when images is a derivative
   entities: {}            # bids: which files to take, such as {space: MNI152NLin2009cAsym, acq: mprage}
@@ -18,6 +19,10 @@ cohort:
   person_column: null     # or the column that does
   outcome: auto           # any numeric column; auto finds MMSE, MMSCORE or MMS
   outcome_range: auto     # [low, high] or null; auto is [0, 30] for MMSE
+  cases: []               # with controls, makes the outcome a diagnosis: [AD], or [0.5, 1, 2]
+  controls: []            # [CN], or [0]. Rows in neither list are left out
+  select: {}              # rows to keep, such as {Age: {min: 60}, DX: [CN, MCI]}
+  missing: {}             # further codes for missing, by column, such as {EDUC: [0]}
   covariates: []          # columns such as age, sex and education
   site_column: null
   space: native           # native | mni | aligned

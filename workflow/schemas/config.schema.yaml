@@ -14,6 +14,7 @@ properties:
       images: {type: [string, "null"], description: "A pattern with {id} for files, else the root folder."}
       table: {type: [string, "null"], description: The table of scores.}
       sheet: {type: [string, "null"], description: The sheet of an xlsx table.}
+      encoding: {type: string, minLength: 1, description: "auto, or the encoding of a text table."}
       collection: {type: [string, "null"], description: ADNI's collection CSV.}
       bids_root: {type: [string, "null"], description: The raw BIDS dataset that goes with a derivative.}
       entities:
@@ -29,6 +30,17 @@ properties:
         anyOf:
           - enum: [auto, null]
           - {type: array, items: {type: number}, minItems: 2, maxItems: 2}
+      cases: {type: array, items: {type: [string, number, boolean]}, description: The outcome's values that mark a case.}
+      controls: {type: array, items: {type: [string, number, boolean]}, description: Those that mark a control.}
+      select:
+        description: "For each column, the values to keep, or a range as {min, max}."
+        type: object
+        propertyNames: {type: string}
+      missing:
+        description: For each column, its codes for missing.
+        type: object
+        propertyNames: {type: string}
+        additionalProperties: {type: [array, string, number], items: {type: [string, number]}}
       covariates: {$ref: "#/$defs/names", description: "Columns such as age, sex and education."}
       site_column: {type: [string, "null"], description: The column that names the site or scanner.}
       space: {enum: [native, mni, aligned], description: The space that the scans are in.}
