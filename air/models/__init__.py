@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from air.models._calibration import Calibration, calibrate
 from air.models._folds import assign_folds
 from air.models._options import check_options
 from air.models._patches import to_patches
@@ -11,15 +12,20 @@ from air.models._table import MODELS, Model
 if TYPE_CHECKING:
     from air.models._air import AIRRegressor, AIRRegressorCV
     from air.models._als import als_iterates
+    from air.models._classifier import AIRClassifierCV
+    from air.models._factors import Factors, match_factors
     from air.models.rivals import DKN, LRMR, OLS, TRLasso, ViT
 
-__all__ = ["DKN", "LRMR", "OLS", "AIRRegressor", "AIRRegressorCV", "TRLasso", "ViT"]
+__all__ = ["DKN", "LRMR", "OLS", "AIRClassifierCV", "AIRRegressor", "AIRRegressorCV", "TRLasso", "ViT"]
+__all__ += ["Calibration", "Factors", "calibrate", "match_factors"]
 __all__ += ["MODELS", "Model", "als_iterates", "assign_folds", "check_options", "to_patches"]
 
 # scikit-learn and SciPy take over a second to import, and many jobs need neither.
 _LAZY = {
     "_air": ("AIRRegressor", "AIRRegressorCV"),
     "_als": ("als_iterates",),
+    "_classifier": ("AIRClassifierCV",),
+    "_factors": ("Factors", "match_factors"),
     "rivals": ("DKN", "LRMR", "OLS", "TRLasso", "ViT"),
 }
 

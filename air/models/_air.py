@@ -5,14 +5,16 @@ from dataclasses import fields
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.exceptions import ConvergenceWarning
 
 from air.models._fitted import FittedAIR
 from air.models._folds import assign_folds
-from air.models._inputs import check_groups, check_non_negative, check_training_data
+from air.models._inputs import check_groups, check_non_negative, check_training_data, column_names
+from air.models._lbfgs import Stopping
 from air.models._options import Options, Penalties, check_options
 from air.models._patches import Patch, is_count
+from air.models._regressor import Regressor
 from air.models._solve import solve
 from air.models._training import Solution, TrainingSet, in_working_precision
 from air.models._tuning import tune
@@ -22,16 +24,23 @@ class _AIR(FittedAIR):
     tol: float
     max_iter: int
 
-    def _options(self, sample_shape: tuple[int, ...]) -> Options:
+    def _training_set(self, X: ArrayLike, y: ArrayLike, covariates: ArrayLike | None) -> TrainingSet:
+        samples, outcome, table = check_training_data(X, y, covariates)
         chosen = {field.name: getattr(self, field.name) for field in fields(Options)}
-        options = check_options(sample_shape, **chosen)
+        options = check_options(samples.shape[1:], **chosen)
         check_non_negative(tol=self.tol)
         if not is_count(self.max_iter):
             raise ValueError(f"max_iter must be a whole number of at least 1, not {self.max_iter!r}.")
-        return options
+        return TrainingSet(in_working_precision(samples, options, self.tol), outcome, table, options)
 
-    def _fit(self, training: TrainingSet, penalties: Penalties, start: Solution | None = None) -> Self:
-        solution = solve(training, penalties, self.tol, self.max_iter, start)
+    def _fit(
+        self,
+        training: TrainingSet,
+        penalties: Penalties,
+        names: tuple[str, ...],
+        start: Solution | None = None,
+    ) -> Self:
+        solution = solve(training, penalties, Stopping(self.tol, self.max_iter), start)
         if not solution.converged:
             warnings.warn(
                 f"The {training.options.solver} solver did not converge in {solution.n_iter} iterations: "
@@ -41,6 +50,7 @@ class _AIR(FittedAIR):
             )
         self.C_, self.D_, self.W_ = solution.C, training.as_image(solution.D), solution.W
         self.intercept_, self.covariate_coef_ = solution.intercept, solution.covariate_coef
+        self.covariate_names_ = names
         self.n_iter_, self.objective_ = solution.n_iter, solution.objective
         has_term = training.has_term(penalties)
         self.gram_mean_ = training.term.offset if has_term else np.zeros_like(self.W_)
@@ -48,7 +58,13 @@ class _AIR(FittedAIR):
         return self
 
 
-class AIRRegressor(_AIR):
+class _Regressor(Regressor, _AIR):
+    def predict(self, X: ArrayLike, covariates: ArrayLike | None = None) -> NDArray:
+        """Return one prediction a sample. `covariates` (n, q) is needed if the fit had them."""
+        return self._scores(X, covariates)
+
+
+class AIRRegressor(_Regressor):
     """Attention boosted Individualized Regression.
 
     A sample is cut into p patches of d pixels, the rows of X_i. The fit minimises
@@ -81,6 +97,9 @@ class AIRRegressor(_AIR):
         between neighbouring pixels, or the squared total variation over the number of pixels.
     spatial_strength : float
         Has no unit, and is ignored without `spatial`.
+    panels : int
+        The number of images, such as measures of one brain, that lie side by side along a sample's last
+        axis. No patch and no spatial prior reaches from one to the next.
     fit_intercept : bool
         Whether to fit b, which is not penalised.
     tol : float
@@ -97,6 +116,8 @@ class AIRRegressor(_AIR):
         Has norm 1. (-D, -W) is the same model but for softmax, so W's largest entry is made positive.
     intercept_ : float
     covariate_coef_ : ndarray (q,)
+    covariate_names_ : tuple of str
+        The columns, if the covariates were a data frame. A later frame must have the same, in that order.
     gram_mean_ : ndarray (d, d)
         What centring subtracts; zero without it.
     temperature_ : float
@@ -126,6 +147,7 @@ class AIRRegressor(_AIR):
         key_rank: int | None = None,
         value_rank: int | None = None,
         spatial: str | None = None,
+        panels: int = 1,
         spatial_strength: float = 1.0,
         fit_intercept: bool = True,
         tol: float = 2e-5,
@@ -141,6 +163,7 @@ class AIRRegressor(_AIR):
         self.key_rank = key_rank
         self.value_rank = value_rank
         self.spatial = spatial
+        self.panels = panels
         self.spatial_strength = spatial_strength
         self.fit_intercept = fit_intercept
         self.tol = tol
@@ -148,15 +171,64 @@ class AIRRegressor(_AIR):
 
     def fit(self, X: ArrayLike, y: ArrayLike, covariates: ArrayLike | None = None) -> Self:
         """Fit to samples X (n, height, width) or (n, a, b, c), outcomes y (n,) and covariates (n, q)."""
-        samples, outcome, table = check_training_data(X, y, covariates)
-        options = self._options(samples.shape[1:])
         penalties = Penalties(self.lambda1, self.lambda2, self.spatial_strength)
         check_non_negative(**penalties._asdict())
-        samples = in_working_precision(samples, options, self.tol)
-        return self._fit(TrainingSet(samples, outcome, table, options), penalties)
+        return self._fit(self._training_set(X, y, covariates), penalties, column_names(covariates))
 
 
-class AIRRegressorCV(_AIR):
+class TunedAIR(_AIR):
+    """The parameters and the fit of the estimators that choose their own penalties."""
+
+    def __init__(
+        self,
+        patch: Patch = 4,
+        *,
+        terms: str = "both",
+        center: bool = False,
+        attention: str = "linear",
+        solver: str = "lbfgs",
+        key_rank: int | None = None,
+        value_rank: int | None = None,
+        spatial: str | None = None,
+        panels: int = 1,
+        fit_intercept: bool = True,
+        cv: int = 3,
+        random_state: int = 0,
+        tol: float = 1e-4,
+        max_iter: int = 2000,
+    ) -> None:
+        self.patch = patch
+        self.terms = terms
+        self.center = center
+        self.attention = attention
+        self.solver = solver
+        self.key_rank = key_rank
+        self.value_rank = value_rank
+        self.spatial = spatial
+        self.panels = panels
+        self.fit_intercept = fit_intercept
+        self.cv = cv
+        self.random_state = random_state
+        self.tol = tol
+        self.max_iter = max_iter
+
+    def _tune_and_fit(
+        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None, covariates: ArrayLike | None
+    ) -> NDArray:
+        training = self._training_set(X, y, covariates)
+        people = check_groups(groups, len(training.y))
+        if not is_count(self.cv):
+            raise ValueError(f"cv must be the number of folds, not {self.cv!r}.")
+        choice = tune(training, people, assign_folds(training.y, people, self.cv, self.random_state))
+        self.lambda1_, self.lambda2_, self.spatial_strength_ = (
+            float(value) if np.isfinite(value) else 0.0 for value in choice.penalties
+        )
+        self.individualized_ = choice.individualized
+        self._fit(training, choice.penalties, column_names(covariates), choice.start)
+        return choice.held_out
+
+
+class AIRRegressorCV(_Regressor, TunedAIR):
     """`AIRRegressor` with its penalties chosen by cross-validation.
 
     The candidates follow the scale of the data. They include penalties so strong that the model is the
@@ -176,6 +248,8 @@ class AIRRegressorCV(_AIR):
     ----------
     lambda1_, lambda2_, spatial_strength_ : float
         The chosen values, or 0 where the model has no use for one.
+    individualized_ : bool
+        Whether tuning kept the heterogeneous term.
 
     The others are those of `AIRRegressor`.
 
@@ -188,50 +262,15 @@ class AIRRegressorCV(_AIR):
     1.0
     """
 
-    def __init__(
-        self,
-        patch: Patch = 4,
-        *,
-        terms: str = "both",
-        center: bool = False,
-        attention: str = "linear",
-        solver: str = "lbfgs",
-        key_rank: int | None = None,
-        value_rank: int | None = None,
-        spatial: str | None = None,
-        fit_intercept: bool = True,
-        cv: int = 3,
-        random_state: int = 0,
-        tol: float = 1e-4,
-        max_iter: int = 2000,
-    ) -> None:
-        self.patch = patch
-        self.terms = terms
-        self.center = center
-        self.attention = attention
-        self.solver = solver
-        self.key_rank = key_rank
-        self.value_rank = value_rank
-        self.spatial = spatial
-        self.fit_intercept = fit_intercept
-        self.cv = cv
-        self.random_state = random_state
-        self.tol = tol
-        self.max_iter = max_iter
-
     def fit(
         self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None, covariates: ArrayLike | None = None
     ) -> Self:
         """Tune, then fit to all of X. Samples that share a value of `groups` (n,) stay in one fold."""
-        samples, outcome, table = check_training_data(X, y, covariates)
-        options = self._options(samples.shape[1:])
-        people = check_groups(groups, len(samples))
-        if not is_count(self.cv):
-            raise ValueError(f"cv must be the number of folds, not {self.cv!r}.")
-        fold = assign_folds(outcome, people, self.cv, self.random_state)
-        samples = in_working_precision(samples, options, self.tol)
-        penalties, start = tune(samples, outcome, table, people, fold, options)
-        self.lambda1_, self.lambda2_, self.spatial_strength_ = (
-            float(value) if np.isfinite(value) else 0.0 for value in penalties
-        )
-        return self._fit(TrainingSet(samples, outcome, table, options), penalties, start)
+        self._tune_and_fit(X, y, groups, covariates)
+        return self
+
+    def fit_held_out(
+        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None, covariates: ArrayLike | None = None
+    ) -> NDArray:
+        """Fit, and return each sample's prediction by the fold that held it out, at the chosen penalties."""
+        return self._tune_and_fit(X, y, groups, covariates)

@@ -8,20 +8,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from air.models._lbfgs import Stopping
 from air.models._options import Options, Penalties
 from air.models._ridge import Design, Ridge
 from air.models._start import spectral_start
 from air.models._terms import Bilinear
-from air.models._training import Solution, TrainingSet, linear_term
+from air.models._training import Solution, TrainingSet
 
 
 def solve_als(
-    training: TrainingSet, penalties: Penalties, tol: float, max_iter: int, start: Solution | None = None
+    training: TrainingSet, penalties: Penalties, stopping: Stopping, start: Solution | None = None
 ) -> Solution:
     """Sweep until the objective changes by less than `tol` of itself."""
     previous = np.inf
-    for solution in islice(_sweeps(training, penalties, start), max_iter + 1):
-        if abs(previous - solution.objective) <= tol * solution.objective:
+    for solution in islice(_sweeps(training, penalties, start), stopping.max_iter + 1):
+        if abs(previous - solution.objective) <= stopping.tol * solution.objective:
             return replace(solution, converged=True)
         previous = solution.objective
     return solution
@@ -44,7 +45,7 @@ def _sweeps(training: TrainingSet, penalties: Penalties, start: Solution | None 
         C, D = _ridge_step(training, term.features_of_D(W), penalties)
         yield training.solution(C, D, W, penalties, sweep, False)
         features = remove(term.features_of_W(D).reshape(len(training.y), -1))
-        step = np.linalg.lstsq(features, remove(training.y - linear_term(training.X, C)))[0]
+        step = np.linalg.lstsq(features, remove(training.y - training.linear_term(C)))[0]
         if step.any():
             W = step.reshape(W.shape) / np.linalg.norm(step)
 
@@ -56,13 +57,18 @@ def _ridge_step(
     n = len(training.y)
     blocks = [(features_of_D.reshape(n, -1), penalties.lambda2)]
     if training.options.terms == "both":
-        blocks.append((training.X.reshape(n, -1), penalties.lambda1))
+        blocks.append((training.samples().reshape(n, -1), penalties.lambda1))
     # A penalty too small to tell from zero is raised to where its block cannot drown the other.
     roots = [
         np.sqrt(max(penalty, 1e-12 * np.linalg.norm(block.astype(float)) ** 2 / n)) or 1.0
         for block, penalty in blocks
     ]
     features = np.hstack([block / root for (block, _), root in zip(blocks, roots, strict=True)])
-    coef = Ridge(Design(features, training.unpenalised), 1.0).coef(training.y).reshape(len(blocks), -1)
+    used = np.any(features, axis=0)
+    coef = (
+        Ridge(Design(features[:, used], training.unpenalised, used), 1.0)
+        .coef(training.y)
+        .reshape(len(blocks), -1)
+    )
     C = coef[1] / roots[1] if len(blocks) == 2 else np.zeros(coef.shape[1])
     return C.reshape(training.shape), coef[0].reshape(features_of_D.shape[1:]) / roots[0]

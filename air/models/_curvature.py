@@ -18,7 +18,7 @@ Inverse = Callable[[Sequence[NDArray]], list[NDArray]]
 def exact_inverse(jacobians: Sequence[NDArray], dampings: Sequence[float], ridge: Ridge) -> Inverse:
     """Invert through an n x n system (Woodbury's identity), which pays when samples are few.
 
-    Each Jacobian is (n, rows, columns): the gradient of every h_i in one matrix.
+    Each Jacobian is (n, rows, columns): the gradient of every h_i in one matrix. It is overwritten.
     """
     system = ridge.n / 2 * ridge.inverse_residual_map()
     parts = []
@@ -27,7 +27,7 @@ def exact_inverse(jacobians: Sequence[NDArray], dampings: Sequence[float], ridge
         # The identity subtracts nearly equal numbers, so the curvature must not dwarf the damping.
         floor = np.finfo(jacobian.dtype).eps ** 0.85 * design.sum_of_squares / ridge.n
         parts.append((design, max(damping, floor) or 1.0))
-        system += design.kernel() / parts[-1][1]
+        system += np.divide(design.kernel(), parts[-1][1], dtype=np.float64)
     factor = lu_factor(system, overwrite_a=True, check_finite=False)
 
     def inverse(gradients: Sequence[NDArray]) -> list[NDArray]:
@@ -42,12 +42,16 @@ def exact_inverse(jacobians: Sequence[NDArray], dampings: Sequence[float], ridge
     return inverse
 
 
-def sketched_inverse(sketches: Sequence[NDArray], dampings: Sequence[float]) -> Inverse:
+def sketched_inverse(
+    sketches: Sequence[NDArray], dampings: Sequence[float], by_column: bool = False
+) -> Inverse:
     """Invert matrix by matrix, at a cost that is linear in n.
 
     Each sketch is (m, rows, columns): random matrices whose covariance is the Hessian in one matrix.
+    `by_column` is closer, and needs m well above the number of rows.
     """
-    inverses = [_kronecker_inverse(*pair) for pair in zip(sketches, dampings, strict=True)]
+    invert = _columnwise_inverse if by_column else _kronecker_inverse
+    inverses = [invert(*pair) for pair in zip(sketches, dampings, strict=True)]
     return lambda gradients: [inverse(g) for inverse, g in zip(inverses, gradients, strict=True)]
 
 
@@ -62,6 +66,21 @@ def _kronecker_inverse(sketch: NDArray, damping: float) -> Operator:
     curvature = np.outer(of_rows * len(left) / of_rows.sum(), of_columns)
     shrink = curvature / (curvature + damping)
     return lambda gradient: (gradient - left @ (left.T @ gradient @ right * shrink) @ right.T) / damping
+
+
+def _columnwise_inverse(sketch: NDArray, damping: float) -> Operator:
+    """Invert covariance + damping, giving each principal column its own covariance of the rows."""
+    of_columns, right = _principal_axes(sketch[:32].mT)
+    damping = max(damping, 1e-10 * of_columns.max(initial=0)) or 1.0
+    columns = np.ascontiguousarray(np.tensordot(right, sketch, (0, 2)))
+    inverses = np.linalg.inv(columns.mT @ columns / len(sketch) + damping * np.eye(sketch.shape[1]))
+
+    def inverse(gradient: NDArray) -> NDArray:
+        turned = gradient @ right
+        steps = (inverses @ turned.T[..., None])[..., 0].T
+        return gradient / damping + (steps - turned / damping) @ right.T
+
+    return inverse
 
 
 def _principal_axes(sketch: NDArray) -> tuple[NDArray, NDArray]:

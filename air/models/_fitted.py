@@ -1,5 +1,6 @@
 """What a fitted AIR model can do, from its parameters and the attributes that end in _ alone."""
 
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -7,9 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from air.models._inputs import check_covariates, check_samples
+from air.models._factors import Factors, find_factors
+from air.models._inputs import check_samples
 from air.models._patches import Patch, batches, from_patches, to_patches
-from air.models._regressor import Regressor
+from air.models._regressor import Estimator
 from air.models._terms import restore_term, softmax_rows, standardise
 
 
@@ -22,8 +24,8 @@ class Attention(NamedTuple):
     B: NDArray
 
 
-class FittedAIR(Regressor):
-    """The methods that `AIRRegressor` and `AIRRegressorCV` share. All of them compute in float64."""
+class FittedAIR(Estimator):
+    """The methods that the AIR estimators share. All of them compute in float64."""
 
     patch: Patch
     center: bool
@@ -33,16 +35,13 @@ class FittedAIR(Regressor):
     C_: NDArray
     D_: NDArray
     W_: NDArray
-    intercept_: float
-    covariate_coef_: NDArray
     gram_mean_: NDArray
     temperature_: float
+    individualized_: bool = True
 
-    def predict(self, X: ArrayLike, covariates: ArrayLike | None = None) -> NDArray:
-        """Return one prediction a sample. `covariates` (n, q) is needed if the fit had them."""
+    def _scores(self, X: ArrayLike, covariates: ArrayLike | None) -> NDArray:
         samples = self._check(X)
-        table = check_covariates(covariates, len(samples), len(self.covariate_coef_))
-        predicted = self.intercept_ + table @ self.covariate_coef_
+        predicted = self._unpenalised_terms(covariates, len(samples))
         C, D = self._coefficients()
         for rows in batches(len(samples), C.size):
             P = self._patches(samples[rows])
@@ -115,6 +114,19 @@ class FittedAIR(Regressor):
             mixing = self.W_.T @ (keys.mT @ D)
             terms[rows] = np.sum(keys @ mixing * P, axis=-1) - np.tensordot(mixing, moments, ((1, 2), (1, 2)))
         return terms
+
+    def factors(self, scans: ArrayLike) -> Factors | None:
+        """Return the two factors whose product is most of the heterogeneous term, or None if it is nil.
+
+        `scans` are those of the fit: (n, ...) like X, or (n, slices, ...) where a scan's prediction is the
+        mean over its slices. Noise has factors too, so read them only if the model beat the homogeneous
+        one on held-out data.
+        """
+        check_is_fitted(self)
+        if not (self.individualized_ and self.D_.any()):
+            return None
+        # A copy, so that fitting this estimator again leaves the factors as they are.
+        return find_factors(copy(self).input_gradient, scans, self.C_.shape)
 
     def as_attention(self) -> Attention:
         """Return W_Q, W_K (d, key_rank), W_V (d, value_rank) and B (p, value_rank); a rank of None is d.

@@ -22,6 +22,9 @@ def assign_folds(y: ArrayLike, groups: ArrayLike | None, n_folds: int, seed: int
     mean = np.bincount(group, y) / np.bincount(group)
     ranked = np.lexsort((rng.random(n_groups), mean))
     runs = rng.permuted(np.tile(np.arange(n_folds), (-(-n_groups // n_folds), 1)), axis=1)
+    if len(np.unique(y)) == 2:
+        # With one order for all runs, the folds differ by at most one group in each class.
+        runs[:] = runs[0]
     fold = np.empty(n_groups, dtype=np.intp)
     fold[ranked] = runs.ravel()[:n_groups]
     return fold[group]
@@ -33,12 +36,27 @@ def pooled_mse(y: ArrayLike, predicted: ArrayLike, groups: ArrayLike | None) -> 
     Those are the slices of one scan, whose mean is the prediction that gets reported. `predicted` is
     (n,), or (n, candidates) for one error a candidate.
     """
+    return np.mean(_scan_errors(y, predicted, groups)[0] ** 2, axis=0)
+
+
+def paired_gain(
+    y: ArrayLike, before: ArrayLike, after: ArrayLike, groups: ArrayLike | None
+) -> tuple[float, float]:
+    """Return how much lower `pooled_mse` is for `after` than for `before`, and its standard error over groups."""
+    errors, group = _scan_errors(y, np.column_stack([before, after]), groups)
+    gains = errors[:, 0] ** 2 - errors[:, 1] ** 2
+    by_group = np.bincount(group, gains - gains.mean()) / len(gains)
+    return float(gains.mean()), float(np.sqrt(len(by_group)) * by_group.std(ddof=1))
+
+
+def _scan_errors(y: ArrayLike, predicted: ArrayLike, groups: ArrayLike | None) -> tuple[NDArray, NDArray]:
+    """Return the mean error of each scan, and the number of its group."""
     y = np.asarray(y, dtype=float)
     error = (np.asarray(predicted, dtype=float).T - y).T
-    if groups is not None:
-        _, group = np.unique(np.asarray(groups), return_inverse=True)
-        _, unit = np.unique(np.column_stack([group, y]), axis=0, return_inverse=True)
-        total = np.zeros((unit.max() + 1, *error.shape[1:]))
-        np.add.at(total, unit, error)
-        error = (total.T / np.bincount(unit)).T
-    return np.mean(error**2, axis=0)
+    if groups is None:
+        return error, np.arange(len(y))
+    _, group = np.unique(np.asarray(groups), return_inverse=True)
+    scans, scan = np.unique(np.column_stack([group, y]), axis=0, return_inverse=True)
+    total = np.zeros((len(scans), *error.shape[1:]))
+    np.add.at(total, scan, error)
+    return (total.T / np.bincount(scan)).T, scans[:, 0].astype(int)

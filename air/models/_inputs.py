@@ -38,6 +38,11 @@ def check_covariates(covariates: ArrayLike | None, n: int, expected: int | None 
     return check_array(table, dtype=np.float64, ensure_min_features=0, input_name="covariates")
 
 
+def column_names(covariates: ArrayLike | None) -> tuple[str, ...]:
+    """Return the names of a data frame's columns. An array has none."""
+    return tuple(str(name) for name in getattr(covariates, "columns", ()))
+
+
 def check_training_data(
     X: ArrayLike, y: ArrayLike, covariates: ArrayLike | None
 ) -> tuple[NDArray, NDArray, NDArray]:
@@ -64,11 +69,14 @@ def check_groups(groups: ArrayLike | None, n: int) -> NDArray | None:
     labels = np.asarray(groups)
     if labels.shape != (n,):
         raise ValueError(f"groups has shape {labels.shape}: pass one label a sample, as ({n},).")
-    if not all(
-        label is not None and (label == label) is True for label in labels.tolist()
-    ):  # NaN, pandas' NA
+    if has_missing(labels):
         raise ValueError("groups has missing labels: give every sample one.")
     return labels
+
+
+def has_missing(labels: NDArray) -> bool:
+    """Whether any label is None, NaN or pandas' NA."""
+    return not all(label is not None and (label == label) is True for label in labels.tolist())
 
 
 def check_non_negative(**settings: object) -> None:

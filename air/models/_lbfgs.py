@@ -10,7 +10,14 @@ Operator = Callable[[NDArray], NDArray]
 Function = Callable[[NDArray], tuple[float, NDArray]]
 
 _MEMORY = 30
-_WINDOW = 3
+
+
+class Stopping(NamedTuple):
+    """When to stop. A shorter `window` of steps saves iterations, and may take a pause for the end."""
+
+    tol: float
+    max_iter: int
+    window: int = 3
 
 
 class Minimum(NamedTuple):
@@ -20,23 +27,26 @@ class Minimum(NamedTuple):
 
 
 def minimise(
-    function: Function, preconditioner: Callable[[NDArray], Operator], x: NDArray, tol: float, max_iter: int
+    function: Function, preconditioner: Callable[[NDArray], Operator], x: NDArray, stopping: Stopping
 ) -> Minimum:
     """Minimise a positive function, which returns its value and gradient.
 
     `preconditioner(x)` approximates the inverse Hessian at x. The search ends when the fall that the
     gradient still promises, and the one that the last steps suggest, are both under `tol` times the value.
     """
+    tol, max_iter, window = stopping
     value, gradient = function(x)
     values = [value]
     pairs: deque[tuple[NDArray, NDArray]] = deque(maxlen=_MEMORY)
-    renewal = 0
+    precondition, renewal = preconditioner(x), 6
     for iteration in range(max_iter):
-        if iteration == renewal:
+        slowed = _expected_decrease(values, window) <= tol * value
+        if iteration >= renewal and not slowed and iteration + 2 < max_iter:
+            del precondition  # it can be as large as the images
             precondition, renewal = preconditioner(x), 3 * renewal + 6
         direction = _direction(gradient, pairs, precondition)
         promised = -gradient @ direction
-        if max(promised, _expected_decrease(values)) <= tol * value:
+        if slowed and promised <= tol * value:
             return Minimum(x, iteration, True)
         found = _line_search(function, x, value, gradient, direction, 0.1 * tol * value)
         if found is None:
@@ -52,14 +62,14 @@ def minimise(
     return Minimum(x, max_iter, False)
 
 
-def _expected_decrease(values: list[float]) -> float:
+def _expected_decrease(values: list[float], window: int) -> float:
     """Expect as much again as in the last few steps, or less if progress is dying out quickly."""
-    if len(values) <= _WINDOW:
+    if len(values) <= window:
         return float("inf")
-    recent = values[-1 - _WINDOW] - values[-1]
-    if len(values) <= 2 * _WINDOW:
+    recent = values[-1 - window] - values[-1]
+    if len(values) <= 2 * window:
         return recent
-    earlier = values[-1 - 2 * _WINDOW] - values[-1 - _WINDOW]
+    earlier = values[-1 - 2 * window] - values[-1 - window]
     return recent * min(1.0, 2 * recent / earlier)
 
 

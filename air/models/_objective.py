@@ -5,7 +5,6 @@ quadratic prior the best C is a ridge fit of y - h. For total variation, C is th
 which joins the variables.
 """
 
-from functools import cached_property
 from math import prod
 
 import numpy as np
@@ -13,35 +12,61 @@ from numpy.typing import NDArray
 
 from air.models._blocks import Block, make_block
 from air.models._curvature import exact_inverse, sketched_inverse
-from air.models._lbfgs import Operator, minimise
+from air.models._lbfgs import Operator, Stopping, minimise
 from air.models._options import Penalties
 from air.models._start import quick_start
 from air.models._training import Solution, TrainingSet
 
 _PROBES = 32
+# The preconditioner by column takes this many probes for each patch, and so a limited number of patches.
+_PROBES_PER_PATCH = 2.5
+_MOST_PATCHES = 400
 # The exact preconditioner costs about n / 6d evaluations of the objective, for patches of d pixels.
 _EXACT_SAMPLES_PER_PIXEL = 32
 
 
 def solve_lbfgs(
-    training: TrainingSet, penalties: Penalties, tol: float, max_iter: int, start: Solution | None = None
+    training: TrainingSet, penalties: Penalties, stopping: Stopping, start: Solution | None = None
 ) -> Solution:
     objective = Objective(training, penalties, start)
     if objective.start.size == 0:
         return training.solution(*objective.coefficients(objective.start), penalties, 1, True)
-    x, n_iter, converged = minimise(objective, objective.preconditioner, objective.start, tol, max_iter)
+    x, n_iter, converged = minimise(objective, objective.preconditioner, objective.start, stopping)
     return training.solution(*objective.coefficients(x), penalties, max(n_iter, 1), converged)
+
+
+def solve_for_D(training: TrainingSet, penalties: Penalties, W: NDArray, stopping: Stopping) -> Solution:
+    """Fit C and D, and leave W as it is."""
+    objective = Objective(training, penalties, W=W)
+    x = objective.start
+    if objective.blocks:
+        free = np.arange(x.size) < x.size - objective.blocks[1].start.size
+
+        def preconditioner(x: NDArray) -> Operator:
+            precondition = objective.preconditioner(x)
+            return lambda gradient: precondition(gradient * free) * free
+
+        x = minimise(objective, preconditioner, x, stopping).x
+    return training.solution(*objective.coefficients(x), penalties, 1, False)
 
 
 class Objective:
     """The objective as a function of one vector: the correction to C, then the variables of D and of W."""
 
-    def __init__(self, training: TrainingSet, penalties: Penalties, start: Solution | None = None) -> None:
+    def __init__(
+        self,
+        training: TrainingSet,
+        penalties: Penalties,
+        start: Solution | None = None,
+        W: NDArray | None = None,
+    ) -> None:
         self.training, self.penalties = training, penalties
         self.prior, self.ridge = training.prior(penalties), training.ridge(penalties)
         self.blocks: list[Block] = []
+        # Whether a cheap preconditioner has had its turn, here or in the fit that this one continues.
+        self._slow = W is not None or (start is not None and not start.converged)
         if training.has_term(penalties):
-            D, W = (start.D, start.W) if start is not None and start.D.any() else self._first_guess()
+            D, W = (start.D, start.W) if start is not None and start.D.any() else self._first_guess(W)
             if D.any():
                 self.blocks = [
                     make_block(D, training.options.value_rank, self._blur),
@@ -49,7 +74,7 @@ class Objective:
                 ]
         correction = np.zeros(0)
         if not self.prior.quadratic and training.options.terms != "hetero":
-            correction = np.zeros(training.X[0].size)
+            correction = np.zeros(prod(training.shape))
             if start is not None:
                 h = training.evaluate(start.D, start.W)[0] if self.blocks and start.D.any() else 0
                 correction = self.prior.blur(start.C, -0.5).ravel() - self.ridge.coef(training.y - h)
@@ -96,9 +121,12 @@ class Objective:
     def _term_preconditioner(self, variables: list[NDArray]) -> Operator:
         D, W = self._matrices(variables)
         exact = self.ridge.n <= min(_EXACT_SAMPLES_PER_PIXEL * len(W), D.size)
-        stacks = (
-            self.training.term.jacobians(D, W) if exact else self.training.evaluate(D, W)[1](self._probes)
-        )
+        by_column = self._slow and len(D) <= _MOST_PATCHES and self.training.dominant_gram is not None
+        self._slow = True
+        if exact:
+            stacks = self.training.term.jacobians(D, W)
+        else:
+            stacks = self._sketches(D, W, int(_PROBES_PER_PATCH * max(D.shape)) if by_column else _PROBES)
         factors, seen, dampings = [], [], []
         sizes = np.vdot(W, W), self._size(D)[0]
         for block, x, stack, size in zip(self.blocks, variables, stacks, sizes, strict=True):
@@ -106,7 +134,11 @@ class Objective:
                 factors.append(factor)
                 seen.append(factor.from_matrix(stack))
                 dampings.append(2 * self.penalties.lambda2 * float(size))
-        inverse = exact_inverse(seen, dampings, self.ridge) if exact else sketched_inverse(seen, dampings)
+        inverse = (
+            exact_inverse(seen, dampings, self.ridge)
+            if exact
+            else sketched_inverse(seen, dampings, by_column)
+        )
         cuts = np.cumsum([prod(factor.shape) for factor in factors[:-1]])
 
         def precondition(gradient: NDArray) -> NDArray:
@@ -133,11 +165,11 @@ class Objective:
         in_target = design.unpenalised.remove(2 * residual / ridge.n + ridge.coef_adjoint(in_coef))
         return (residual @ residual + ridge.alpha * size) / ridge.n, in_target, in_coef
 
-    def _first_guess(self) -> tuple[NDArray, NDArray]:
-        """Take the spectral start on the ridge residual, and the best multiple of its D."""
+    def _first_guess(self, W: NDArray | None) -> tuple[NDArray, NDArray]:
+        """Take the spectral start on the ridge residual, unless W is given, and the best multiple of its D."""
         term = self.training.term
         _, residual = self.ridge.profile(self.training.y)
-        D, W = quick_start(term, residual)
+        D, W = quick_start(term, residual, W)
         if not D.any():
             return D, W
         D = self._blur(self._blur(D))
@@ -145,14 +177,16 @@ class Objective:
         curvature = self.ridge.profile(h)[0] + self.penalties.lambda2 * self._size(D)[0]
         return D * (residual @ h / self.ridge.n / curvature), W
 
-    @cached_property
-    def _probes(self) -> NDArray:
-        return np.sqrt(2 / self.ridge.n) * self.ridge.probes(_PROBES).T
+    def _sketches(self, D: NDArray, W: NDArray, count: int) -> tuple[NDArray, NDArray]:
+        probes = np.sqrt(2 / self.ridge.n) * self.ridge.probes(count).T
+        return self.training.evaluate(D, W)[1](probes)
 
     def _matrices(self, variables: list[NDArray]) -> tuple[NDArray, NDArray]:
         return self.blocks[0].matrix(variables[0]), self.blocks[1].matrix(variables[1])
 
     def _size(self, D: NDArray) -> tuple[float, NDArray]:
+        if self.prior.stiffness == 0:
+            return self.prior(D)
         value, gradient = self.prior(self.training.as_image(D))
         return value, self.training.as_matrix(gradient)
 

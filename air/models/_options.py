@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import prod
 from typing import Any, NamedTuple
 
-from air.models._patches import Patch, is_count, patch_shape
+from air.models._patches import Patch, is_count, panel_shape, patch_shape
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class Options:
     key_rank: int | None = None
     value_rank: int | None = None
     spatial: str | None = None
+    panels: int = 1
     fit_intercept: bool = True
 
 
@@ -41,7 +42,7 @@ def check_options(sample_shape: Sequence[int], **chosen: Any) -> Options:
     _check_choice("spatial", options.spatial, (None, "smooth", "tv"))
     if options.fit_intercept not in (False, True):
         raise ValueError(f"fit_intercept must be True or False, not {options.fit_intercept!r}.")
-    d = prod(patch_shape(sample_shape, options.patch))
+    d = prod(patch_shape(panel_shape(sample_shape, options.panels), options.patch))
     for name, rank in (("key_rank", options.key_rank), ("value_rank", options.value_rank)):
         if rank is not None and not (is_count(rank) and rank <= d):
             raise ValueError(

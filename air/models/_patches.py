@@ -20,10 +20,20 @@ def patch_shape(sample_shape: Sequence[int], patch: Patch) -> tuple[int, ...]:
         )
     if any(length % size for length, size in zip(sample_shape, sizes, strict=True)):
         raise ValueError(
-            f"patch={patch!r} does not divide samples of shape {tuple(sample_shape)}: choose a size that "
+            f"patch={patch!r} does not divide images of shape {tuple(sample_shape)}: choose a size that "
             "divides each axis."
         )
     return tuple(int(size) for size in sizes)
+
+
+def panel_shape(sample_shape: Sequence[int], panels: int) -> tuple[int, ...]:
+    """Return the shape of one of the images that lie side by side along a sample's last axis."""
+    if not is_count(panels) or sample_shape[-1] % panels:
+        raise ValueError(
+            f"panels must be a whole number that divides the last axis of samples of shape "
+            f"{tuple(sample_shape)}, not {panels!r}."
+        )
+    return *sample_shape[:-1], sample_shape[-1] // panels
 
 
 def is_count(value: object) -> bool:
@@ -47,6 +57,19 @@ def from_patches(P: NDArray, sample_shape: Sequence[int], patch: Patch) -> NDArr
     counts = [length // size for length, size in zip(sample_shape, sizes, strict=True)]
     order = (axis for first in range(1, len(sizes) + 1) for axis in (first, first + len(sizes)))
     return P.reshape(-1, *counts, *sizes).transpose(0, *order).reshape(*P.shape[:-2], *sample_shape)
+
+
+class Patches:
+    """Stands for `to_patches(X, patch)[:, kept]`, and cuts only the samples that are asked for."""
+
+    def __init__(self, X: NDArray, patch: Patch, kept: NDArray[np.bool_]) -> None:
+        self._X, self._patch, self._kept = X, patch, kept
+        self.shape = len(X), int(kept.sum()), X[0].size // len(kept)
+        self.dtype = X.dtype
+
+    def __getitem__(self, rows: slice | NDArray[np.intp]) -> NDArray:
+        P = to_patches(self._X[rows], self._patch)
+        return P if self._kept.all() else P[:, self._kept]
 
 
 def batches(n: int, entries_per_sample: int, entries: int = 2**19) -> list[slice]:

@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.fft import dctn, idctn
 
+from air.models._patches import panel_shape
+
 # Total variation is rounded off where the slope is under this share of the image's root mean square.
 TV_ROUNDING = 0.01
 # A flat region is stiffer under total variation than under the smooth prior of the same strength.
@@ -21,6 +23,7 @@ class Prior:
     shape: tuple[int, ...]
     kind: str | None = None
     strength: float = 0.0
+    panels: int = 1
 
     @property
     def quadratic(self) -> bool:
@@ -36,7 +39,8 @@ class Prior:
         squares = float(np.vdot(image, image))
         if self.stiffness == 0 or squares == 0:
             return squares, 2 * image
-        roughness, gradient = _laplacian(image) if self.quadratic else _total_variation(image)
+        slopes = _slopes(image, self.panels)
+        roughness, gradient = _laplacian(slopes) if self.quadratic else _total_variation(image, slopes)
         return squares + self.strength * roughness, 2 * image + self.strength * gradient
 
     def blur(self, images: NDArray, power: float = 0.5) -> NDArray:
@@ -46,32 +50,33 @@ class Prior:
         """
         if self.stiffness == 0:
             return images
-        axes = range(-len(self.shape), 0)
-        eigenvalues = sum(np.ix_(*(2 - 2 * np.cos(np.pi * np.arange(size) / size) for size in self.shape)))
-        spectrum = dctn(images, axes=axes, norm="ortho")
-        spectrum *= np.asarray((1 + self.stiffness * eigenvalues) ** -power, spectrum.dtype)
-        return idctn(spectrum, axes=axes, norm="ortho", overwrite_x=True)
+        panel = panel_shape(self.shape, self.panels)
+        axes = [*range(-len(panel) - 1, -2), -1]
+        eigenvalues = sum(np.ix_(*(2 - 2 * np.cos(np.pi * np.arange(size) / size) for size in panel)))
+        spectrum = dctn(images.reshape(*images.shape[:-1], self.panels, -1), axes=axes, norm="ortho")
+        spectrum *= np.asarray((1 + self.stiffness * eigenvalues) ** -power, spectrum.dtype)[..., None, :]
+        return idctn(spectrum, axes=axes, norm="ortho", overwrite_x=True).reshape(images.shape)
 
 
-def _laplacian(image: NDArray) -> tuple[float, NDArray]:
-    slopes = _slopes(image)
+def _laplacian(slopes: NDArray) -> tuple[float, NDArray]:
     return float(np.vdot(slopes, slopes)), 2 * _slopes_adjoint(slopes)
 
 
-def _total_variation(image: NDArray) -> tuple[float, NDArray]:
+def _total_variation(image: NDArray, slopes: NDArray) -> tuple[float, NDArray]:
     """Return TV^2 / pixels and its gradient, TV being the summed length of the slope."""
-    slopes = _slopes(image)
     length = np.sqrt(np.sum(slopes**2, axis=0) + TV_ROUNDING**2 * np.mean(image**2))
     gradient = _slopes_adjoint(slopes / length) + TV_ROUNDING**2 * np.mean(1 / length) * image
     return float(length.sum() * length.mean()), 2 * length.mean() * gradient
 
 
-def _slopes(image: NDArray) -> NDArray:
-    """Forward differences along each axis, zero at its far edge."""
+def _slopes(image: NDArray, panels: int) -> NDArray:
+    """Forward differences along each axis, zero at the far edges of each panel."""
     slopes = np.zeros((image.ndim, *image.shape))
     for axis, slope in enumerate(slopes):
         along = image.swapaxes(0, axis)
         slope.swapaxes(0, axis)[:-1] = along[1:] - along[:-1]
+    width = image.shape[-1] // panels
+    slopes[-1, ..., width - 1 :: width] = 0
     return slopes
 
 

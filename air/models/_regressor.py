@@ -1,10 +1,32 @@
-"""The base of every estimator here."""
+"""The bases of every estimator here."""
 
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, RegressorMixin
 
+from air.models._inputs import check_covariates, column_names
 
-class Regressor(RegressorMixin, BaseEstimator):
+
+class Estimator(BaseEstimator):
+    """A scikit-learn estimator with an intercept and covariates, which are not penalised."""
+
+    intercept_: float | NDArray
+    covariate_coef_: NDArray
+    covariate_names_: tuple[str, ...] = ()
+
+    def _unpenalised_terms(self, covariates: ArrayLike | None, n: int) -> NDArray:
+        names, fitted = column_names(covariates), tuple(self.covariate_names_)
+        if names and fitted and names != fitted:
+            raise ValueError(
+                f"The model was fitted with the covariates {', '.join(fitted)} but was given "
+                f"{', '.join(names)}: pass the same columns, in the same order."
+            )
+        return (
+            self.intercept_
+            + check_covariates(covariates, n, len(self.covariate_coef_)) @ self.covariate_coef_
+        )
+
+
+class Regressor(RegressorMixin, Estimator):
     """A scikit-learn regressor whose `predict` also takes covariates."""
 
     def score(

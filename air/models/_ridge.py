@@ -36,34 +36,40 @@ class Unpenalised:
 
 
 class Design:
-    """Features (n, m) less the unpenalised terms, and the smaller of their two Gram matrices."""
+    """Features (n, m) less the unpenalised terms, and the smaller of their two Gram matrices.
 
-    def __init__(self, features: NDArray, unpenalised: Unpenalised) -> None:
-        self.unpenalised = unpenalised
-        self.used = np.any(features, axis=0)
-        self.X = np.compress(self.used, features, axis=1)
-        basis = unpenalised.basis.astype(self.X.dtype)
+    It takes over `features`, which are the columns that are `used` of a wider design whose others are zero.
+    """
+
+    def __init__(self, features: NDArray, unpenalised: Unpenalised, used: NDArray | None = None) -> None:
+        self.unpenalised, self.X = unpenalised, features
+        self.used = np.ones(features.shape[1], bool) if used is None else used
+        self.dual = len(features) < features.shape[1]
+        self._remove_unpenalised()
+
+    def use_float64(self) -> None:
+        if self.X.dtype != np.float64:
+            self.X = self.X.astype(np.float64)
+            self._remove_unpenalised()
+
+    def _remove_unpenalised(self) -> None:
+        basis = self.unpenalised.basis.astype(self.X.dtype)
         loadings = basis.T @ self.X
         for rows in batches(*self.X.shape):
             self.X[rows] -= np.dot(basis[rows], loadings)
-        self.dual = self.X.shape[0] < self.X.shape[1]
-        self._set_gram()
-
-    def use_float64(self) -> None:
-        self.X = self.unpenalised.remove(self.X)
-        self._set_gram()
-
-    def _set_gram(self) -> None:
         self.gram = self.X @ self.X.T if self.dual else self.X.T @ self.X
         self.sum_of_squares = float(self.gram.trace(dtype=np.float64))
+        self._fill_null_space()
+
+    def _fill_null_space(self) -> None:
+        """No target has a part along the basis, so this changes no solution, but it removes a singularity."""
         if self.dual:
-            # No target has a part along the basis, so this changes no solution, but it removes a singularity.
-            basis = self.unpenalised.basis.astype(self.X.dtype)
+            basis = self.unpenalised.basis.astype(self.gram.dtype)
             self.gram += np.dot(basis * (self.sum_of_squares / len(basis)), basis.T)
 
     def kernel(self) -> NDArray:
         """Return X X', as it acts on targets that are free of the unpenalised terms."""
-        return (self.gram if self.dual else self.X @ self.X.T).astype(np.float64)
+        return self.gram if self.dual else self.X @ self.X.T
 
     def times(self, coef: NDArray) -> NDArray:
         return (self.X @ coef[self.used].astype(self.X.dtype)).astype(np.float64)
@@ -74,14 +80,67 @@ class Design:
         return result
 
 
+class DesignRows(Design):
+    """Some rows of a design, less their own unpenalised terms. It copies no features, and reuses the Gram matrix.
+
+    What the whole design has had removed lies, on these rows, within the span of their own terms.
+    """
+
+    def __init__(self, whole: Design, rows: NDArray[np.intp], unpenalised: Unpenalised) -> None:
+        self._whole, self._rows, self.unpenalised, self.used = whole, rows, unpenalised, whole.used
+        self.dual = len(rows) < whole.X.shape[1]
+        self._set_gram()
+
+    def use_float64(self) -> None:
+        self._whole.use_float64()
+        self._set_gram()
+
+    def _set_gram(self) -> None:
+        # Rounding is that of the whole design's Gram matrix.
+        self.sum_of_squares = self._whole.sum_of_squares
+        if self.dual:
+            self.gram = self._kernel()
+        else:
+            others = np.delete(np.arange(len(self._whole.X)), self._rows)
+            loadings = self.transpose_times(self.unpenalised.basis, project=False)[self.used]
+            self.gram = self._whole.gram - (loadings @ loadings.T).astype(self._whole.gram.dtype)
+            for run in batches(len(others), len(loadings), 2**23):
+                features = self._whole.X[others[run]]
+                self.gram -= features.T @ features
+        self._fill_null_space()
+
+    def _kernel(self) -> NDArray:
+        if self._whole.dual:
+            kernel = self._whole.gram.take(self._rows, axis=0).take(self._rows, axis=1)
+        else:
+            features = self._whole.X[self._rows]
+            kernel = features @ features.T
+        basis = self.unpenalised.basis.astype(kernel.dtype)
+        kernel -= np.dot(basis, basis.T @ kernel)
+        kernel -= np.dot(kernel @ basis, basis.T)
+        return kernel
+
+    def kernel(self) -> NDArray:
+        return self.gram if self.dual else self._kernel()
+
+    def times(self, coef: NDArray) -> NDArray:
+        return self.unpenalised.remove(self._whole.times(coef)[self._rows])
+
+    def transpose_times(self, weights: NDArray, project: bool = True) -> NDArray:
+        spread = np.zeros((len(self._whole.X), *weights.shape[1:]))
+        spread[self._rows] = self.unpenalised.remove(weights) if project else weights
+        return self._whole.transpose_times(spread)
+
+
 class Ridge:
     """Minimises |t - X c|^2 / n + penalty |c|^2 over c and the unpenalised terms, for any target t."""
 
     def __init__(self, design: Design, penalty: float) -> None:
         self.design = design
-        self.n = len(design.X)
+        self.n = len(design.unpenalised.basis)
         # The floor makes a singular system with no penalty return its solution of least norm.
         self.alpha = max(self.n * penalty, 1e-13 * design.sum_of_squares, np.finfo(float).tiny ** 0.25)
+        self._probes: dict[int, NDArray] = {}
         if not self._factorise():
             design.use_float64()
             self._factorise()
@@ -91,7 +150,7 @@ class Ridge:
         system = self.design.gram.astype(np.float64).T
         system[np.diag_indices_from(system)] += self.alpha
         in_doubt = (
-            self.design.X.dtype == np.float32 and self.alpha < _FLOAT32_RCOND * self.design.sum_of_squares
+            self.design.gram.dtype == np.float32 and self.alpha < _FLOAT32_RCOND * self.design.sum_of_squares
         )
         self._factor, failed = lapack.dpotrf(system, lower=True, overwrite_a=True, clean=False)
         if in_doubt and not failed:
@@ -137,10 +196,15 @@ class Ridge:
 
     def inverse_residual_map(self) -> NDArray:
         """Return the n x n matrix that turns a residual back into its target."""
-        return np.eye(self.n) + self.design.kernel() / self.alpha
+        return np.eye(self.n) + np.divide(self.design.kernel(), self.alpha, dtype=np.float64)
 
     def probes(self, count: int) -> NDArray:
         """Return random vectors (n, count) whose covariance is the map from a target to its residual."""
+        if count not in self._probes:
+            self._probes[count] = self._draw_probes(count)
+        return self._probes[count]
+
+    def _draw_probes(self, count: int) -> NDArray:
         rng = np.random.default_rng(0)
         noise = rng.standard_normal((self.n, count))
         if self.design.dual:

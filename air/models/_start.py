@@ -14,19 +14,27 @@ _POWER_STEPS = 2
 
 def spectral_start(term: Bilinear, y: NDArray) -> NDArray:
     """Return as W the top left singular vector of M[(a, b), (j, e)] = sum_i y_i X_i[j, a] G_i[b, e]."""
-    d, n, p = term.keys.shape
-    weighted = np.multiply(term.G.mT, y.astype(term.G.dtype), order="C").reshape(d * d, n)
+    d, p = term.shape[1], int(term.used.sum())
     outer = np.zeros((d * d, d * d))
     for patches in batches(p, d**3, 2**23):
-        M = (weighted @ term.keys[:, :, patches]).reshape(d * d, -1).astype(np.float64)
-        outer += M @ M.T
+        M = sum(
+            np.tensordot(run.keys[patches], run.G * y[run.rows].astype(term.dtype), (2, 2))
+            for run in term.runs
+        )
+        flat = np.transpose(M, (1, 3, 0, 2)).reshape(d * d, -1).astype(np.float64)
+        outer += flat @ flat.T
     return eigh(outer, subset_by_index=[d * d - 1] * 2)[1].reshape(d, d)
 
 
-def quick_start(term: HeteroTerm, y: NDArray) -> tuple[NDArray, NDArray]:
-    """Return the directions of D and W: the spectral start where it is cheap, or power steps toward it."""
+def quick_start(term: HeteroTerm, y: NDArray, W: NDArray | None = None) -> tuple[NDArray, NDArray]:
+    """Return the directions of D and W: the spectral start where it is cheap, or power steps toward it.
+
+    A given W is kept.
+    """
     d = term.shape[1]
-    if isinstance(term, Bilinear) and d <= _LARGEST_EXACT_PATCH:
+    if W is not None:
+        steps = 0
+    elif isinstance(term, Bilinear) and d <= _LARGEST_EXACT_PATCH:
         W, steps = spectral_start(term, y), 0
     else:
         W, steps = np.eye(d) / np.sqrt(d), _POWER_STEPS

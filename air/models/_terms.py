@@ -4,11 +4,13 @@ Products are taken in the precision of the patches; whatever is returned is floa
 """
 
 from collections.abc import Callable, Iterator
+from copy import copy
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from air.models._patches import batches
+from air.models._patches import Patches, batches
 
 # Maps weights (n,) to the gradients of sum_i weights_i h_i in D and W; weights (m, n) give m of each.
 Pullback = Callable[[NDArray], tuple[NDArray, NDArray]]
@@ -35,64 +37,98 @@ def softmax_rows(scores: NDArray, blanks: int = 0) -> NDArray:
     return scores
 
 
+class _Run(NamedTuple):
+    """Some samples, with the sample on the last axis, which makes each step one wide matrix product."""
+
+    rows: NDArray[np.intp]
+    keys: NDArray  # [j, a, i] is K_i[j, a]
+    G: NDArray  # [e, b, i] is G_i[b, e]
+
+    def keys_times(self, D: NDArray) -> NDArray:
+        """Return K_i' D, laid out as G is."""
+        return (D.T @ self.keys.reshape(len(D), self.G[0].size)).reshape(self.G.shape)
+
+    def features_of_D(self, W: NDArray) -> NDArray:
+        return _sample_first(self.keys) @ _sample_first(W @ self.G).mT
+
+    def features_of_W(self, KD: NDArray) -> NDArray:
+        return _sample_first(KD).mT @ _sample_first(self.G)
+
+
+def _sample_first(array: NDArray) -> NDArray:
+    return np.moveaxis(array, -1, 0).copy()
+
+
 class Bilinear:
     """h_i = <K_i' D, W G_i>, with G_i = K_i' X_i - offset. The keys K_i are X_i, or X_i standardised.
 
-    Keys and G are stored with the sample on the middle axis, which makes each step one matrix product.
-    Patches that are zero in every sample are left out.
+    Patches that are not `used`, being zero in every sample, are left out. Samples are stored fold by fold,
+    so that `take` copies nothing.
     """
 
     temperature = 1.0
 
-    def __init__(self, P: NDArray, correlation: bool = False, center: bool = False) -> None:
-        n, p, d = P.shape
-        self.shape = p, d
-        self.used = np.any(np.any(P, axis=0), axis=1)
-        self.keys = np.empty((d, n, self.used.sum()), P.dtype)
-        self.G = np.empty((d, n, d), P.dtype)
-        for rows in batches(n, p * d):
-            values = P[rows][:, self.used]
+    def __init__(
+        self,
+        P: NDArray | Patches,
+        correlation: bool = False,
+        center: bool = False,
+        used: NDArray | None = None,
+        fold: NDArray | None = None,
+    ) -> None:
+        self.n, p, d = P.shape
+        self.shape, self.dtype = (p, d), P.dtype
+        self.used = np.ones(p, bool) if used is None else used
+        self.runs = []
+        for rows in _runs(np.zeros(self.n) if fold is None else fold, p * d):
+            values = P[rows] if self.used.all() else P[rows][:, self.used]
             keys = standardise(values)[0] if correlation else values
-            self.keys[:, rows] = keys.transpose(2, 0, 1)
-            self.G[:, rows] = (self.keys[:, rows].transpose(1, 0, 2) @ values).transpose(1, 0, 2)
+            self.runs.append(_Run(rows, np.moveaxis(keys, 0, -1).copy(), (keys.mT.copy() @ values).T.copy()))
         self.offset = np.zeros((d, d))
         if center:
-            self.shift(self.G.mean(axis=1, dtype=np.float64))
+            self.shift(self.mean_gram())
+
+    def mean_gram(self) -> NDArray:
+        return np.sum([run.G.sum(axis=-1, dtype=np.float64).T for run in self.runs], axis=0) / self.n
 
     def shift(self, offset: NDArray) -> None:
-        self.G -= offset[:, None]
+        self.runs = [run._replace(G=(run.G - offset.T[..., None]).astype(self.dtype)) for run in self.runs]
         self.offset = self.offset + offset
 
+    def take(self, rows: NDArray[np.intp]) -> Self:
+        """Return the term on these rows, which are sorted and make up whole folds."""
+        part = copy(self)
+        part.n = len(rows)
+        part.runs = [
+            run._replace(rows=rows.searchsorted(run.rows)) for run in self.runs if run.rows[0] in rows
+        ]
+        return part
+
     def __call__(self, D: NDArray, W: NDArray) -> tuple[NDArray, Pullback]:
-        d, n, p = self.keys.shape
-        keys = self.keys.reshape(d * n, p)
-        KD = (keys @ D[self.used].astype(keys.dtype)).reshape(d, n, d)
-        WG = self._times_G(W)
+        D, W = D[self.used].astype(self.dtype), W.astype(self.dtype)
+        products = [(run, run.keys_times(D), W @ run.G) for run in self.runs]
+        h = np.empty(self.n)
+        for run, KD, WG in products:
+            h[run.rows] = np.einsum("eai,eai->ei", KD, WG).sum(axis=0, dtype=np.float64)
 
         def pullback(weights: NDArray) -> tuple[NDArray, NDArray]:
-            weights = weights.astype(keys.dtype)
-            in_D = np.zeros((*weights.shape[:-1], *self.shape))
-            if weights.ndim == 1:
-                spread = np.repeat(weights, d)
-                in_D[self.used] = ((WG.reshape(d, -1) * spread).reshape(d * n, d).T @ keys).T
-                in_W = (KD.reshape(d, -1) * spread) @ self.G.reshape(d, -1).T
-            else:
-                in_D[:, self.used] = sum(
-                    np.tensordot(weights[:, rows], Z, 1) for rows, Z in self._features(WG)
-                )
-                in_W = np.tensordot(weights, KD.transpose(1, 0, 2) @ self.G.transpose(1, 2, 0), 1)
-            return in_D, in_W.astype(np.float64)
+            in_D, in_W = (
+                np.zeros((*weights.shape[:-1], *self.shape)),
+                np.zeros((*weights.shape[:-1], *W.shape)),
+            )
+            in_used = in_D if self.used.all() else in_D[..., self.used, :]
+            for run, KD, WG in products:
+                own = weights[..., run.rows].astype(self.dtype)
+                if weights.ndim == 1:
+                    in_used += ((WG * own).reshape(len(W), -1) @ run.keys.reshape(len(D), WG[0].size).T).T
+                    in_W += ((KD * own) @ run.G.mT).sum(axis=0)
+                else:
+                    in_used += np.tensordot(own, run.features_of_D(W), 1)
+                    in_W += np.tensordot(own, run.features_of_W(KD), 1)
+            in_D[..., self.used, :] = in_used
+            return in_D, in_W
 
-        products = np.einsum("ak,ak->k", KD.reshape(d, -1), WG.reshape(d, -1))
-        return products.reshape(n, d).sum(axis=1, dtype=np.float64), pullback
-
-    def _times_G(self, W: NDArray) -> NDArray:
-        return (W.astype(self.G.dtype) @ self.G.reshape(len(W), -1)).reshape(self.G.shape)
-
-    def _features(self, WG: NDArray) -> Iterator[tuple[slice, NDArray]]:
-        d, n, p = self.keys.shape
-        for rows in batches(n, p * d, max(2**19, 32 * p * d)):
-            yield rows, self.keys[:, rows].transpose(1, 2, 0) @ WG[:, rows].transpose(1, 0, 2)
+        return h, pullback
 
     def jacobians(self, D: NDArray, W: NDArray) -> tuple[NDArray, NDArray]:
         """Return the gradients of every h_i in D and in W."""
@@ -100,16 +136,25 @@ class Bilinear:
 
     def features_of_D(self, W: NDArray) -> NDArray:
         """Return K_i W G_i, (n, p, d), whose inner product with D is h_i."""
-        features = np.zeros((self.keys.shape[1], *self.shape), self.keys.dtype)
-        for rows, Z in self._features(self._times_G(W)):
-            features[rows, self.used] = Z
+        features = np.zeros((self.n, *self.shape), self.dtype)
+        for run in self.runs:
+            features[np.ix_(run.rows, self.used)] = run.features_of_D(W.astype(self.dtype))
         return features
 
     def features_of_W(self, D: NDArray) -> NDArray:
         """Return K_i' D G_i', (n, d, d), whose inner product with W is h_i."""
-        return (self.keys @ D[self.used].astype(self.keys.dtype)).transpose(1, 0, 2) @ self.G.transpose(
-            1, 2, 0
-        )
+        features = np.empty((self.n, *self.offset.shape), self.dtype)
+        for run in self.runs:
+            features[run.rows] = run.features_of_W(run.keys_times(D[self.used].astype(self.dtype)))
+        return features
+
+
+def _runs(fold: NDArray, entries_per_sample: int) -> Iterator[NDArray[np.intp]]:
+    """Split each fold evenly, into runs of at most about 2^20 entries, or of 16 large samples."""
+    longest = max(16, 2**20 // max(1, entries_per_sample))
+    for k in np.unique(fold):
+        rows = np.flatnonzero(fold == k)
+        yield from np.array_split(rows, -(-len(rows) // longest))
 
 
 class Softmax:
@@ -127,6 +172,12 @@ class Softmax:
         self._uniform = P.mean(axis=1)
         self.offset = np.zeros((P.shape[2], P.shape[2]))
         self.temperature = temperature or float(np.einsum("ijk,ijk->i", P, P).sum(dtype=np.float64) / P.size)
+
+    def take(self, rows: NDArray[np.intp]) -> Self:
+        """Return the term on some of the samples."""
+        part = copy(self)
+        part.P, part._uniform = self.P[rows], self._uniform[rows]
+        return part
 
     def __call__(self, D: NDArray, W: NDArray) -> tuple[NDArray, Pullback]:
         in_D, in_W = self.jacobians(D, W)
@@ -162,15 +213,21 @@ class Softmax:
 HeteroTerm = Bilinear | Softmax
 
 
-def make_term(P: NDArray, attention: str, center: bool) -> HeteroTerm:
+def make_term(
+    P: Patches, attention: str, center: bool, used: NDArray[np.bool_], fold: NDArray | None
+) -> HeteroTerm:
     """Return the term on training patches, from which it learns its offset and temperature."""
-    return Softmax(P) if attention == "softmax" else Bilinear(P, attention == "correlation", center)
+    return (
+        Softmax(P[:])
+        if attention == "softmax"
+        else Bilinear(P, attention == "correlation", center, used, fold)
+    )
 
 
 def restore_term(P: NDArray, attention: str, offset: NDArray, temperature: float) -> HeteroTerm:
     """Return the term on new patches, given what was learned in training."""
     if attention == "softmax":
         return Softmax(P, temperature)
-    term = Bilinear(P, attention == "correlation")
+    term = Bilinear(P, attention == "correlation", used=np.any(P, axis=(0, 2)))
     term.shift(offset)
     return term

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 
-from air.models._folds import assign_folds, pooled_mse
+from air.models._folds import assign_folds, paired_gain, pooled_mse
 
 
 @given(st.integers(2, 6), st.lists(st.integers(1, 4), min_size=6, max_size=30), st.integers(0, 99))
@@ -37,3 +38,13 @@ def test_errors_are_pooled_by_scan_and_not_across_visits():
     assert pooled_mse(y, predicted, person) == pytest.approx(9 / 3)
     assert pooled_mse(y, predicted, None) == pytest.approx(22 / 5)
     assert pooled_mse(y, np.column_stack([predicted, y]), person) == pytest.approx([3, 0])
+
+
+def test_the_paired_gain_has_the_standard_error_of_a_mean_over_people():
+    y, before, after = np.random.default_rng(0).standard_normal((3, 20))
+    gains = (before - y) ** 2 - (after - y) ** 2
+    assert paired_gain(y, before, after, None) == pytest.approx((gains.mean(), stats.sem(gains)))
+    by_person = gains.reshape(10, 2).mean(axis=1)
+    assert paired_gain(y, before, after, np.arange(20) // 2) == pytest.approx(
+        (gains.mean(), stats.sem(by_person))
+    )

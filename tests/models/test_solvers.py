@@ -156,7 +156,7 @@ def test_the_exact_preconditioner_inverts_the_gauss_newton_matrix(n):
     flat = jacobian.reshape(n, -1)
     residuals = np.column_stack([ridge.profile(column)[1] for column in flat.T])
     expected = np.linalg.solve(2 / n * flat.T @ residuals + 0.3 * np.eye(70), gradient.ravel())
-    assert exact_inverse([jacobian], [0.3], ridge)(gradient)[0].ravel() == pytest.approx(expected)
+    assert exact_inverse([jacobian.copy()], [0.3], ridge)(gradient)[0].ravel() == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("n", [20, 60])

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from air.models._inputs import check_covariates, check_groups, check_samples, check_training_data
+from air.models._inputs import check_groups, check_samples, check_training_data, column_names
 from air.models._regressor import Regressor
 
 Array = NDArray[np.floating]
+# Gives the inner folds' held-out predictions. They cost extra fits where there is nothing to tune.
+HeldOut = Callable[[], Array]
 
 
 class Rival(Regressor):
@@ -27,6 +30,18 @@ class Rival(Regressor):
         Samples with the same value of `groups` (n,) stay together in the inner folds. `covariates` (n, q)
         enter as unpenalised linear terms.
         """
+        self._fit(X, y, groups, covariates)
+        return self
+
+    def fit_held_out(
+        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None, covariates: ArrayLike | None = None
+    ) -> Array:
+        """Fit, and return each sample's prediction by the fold that held it out, at the chosen settings."""
+        return self._fit(X, y, groups, covariates)()
+
+    def _fit(
+        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None, covariates: ArrayLike | None
+    ) -> HeldOut:
         X, y, Z = check_training_data(X, y, covariates)
         if X.ndim == 4 and not self.takes_volumes:
             raise ValueError(
@@ -34,17 +49,17 @@ class Rival(Regressor):
                 "use slices as samples, or another model."
             )
         self.sample_shape_ = tuple(X.shape[1:])
-        self._fit_images(X, y, check_groups(groups, len(y)), Z)
+        self.covariate_names_ = column_names(covariates)
+        held_out = self._fit_images(X, y, check_groups(groups, len(y)), Z)
         self.intercept_, self.covariate_coef_ = regress(Z, y - self._image_term(X))
-        return self
+        return held_out
 
     def predict(self, X: ArrayLike, covariates: ArrayLike | None = None) -> Array:
         """Return the prediction for each sample. `covariates` are required if the fit had them."""
         X = self._check_new_samples(X)
-        Z = check_covariates(covariates, len(X), len(self.covariate_coef_))
-        return self.intercept_ + Z @ self.covariate_coef_ + self._image_term(X)
+        return self._unpenalised_terms(covariates, len(X)) + self._image_term(X)
 
-    def _fit_images(self, X: Array, y: Array, groups: NDArray | None, Z: Array) -> None:
+    def _fit_images(self, X: Array, y: Array, groups: NDArray | None, Z: Array) -> HeldOut:
         raise NotImplementedError
 
     def _image_term(self, X: Array) -> Array:

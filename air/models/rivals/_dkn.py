@@ -9,6 +9,7 @@ from math import prod
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
+from air.models._patches import panel_shape
 from air.models.rivals._base import Array
 from air.models.rivals._tuning import InnerFolds, LeastSquares, MatrixRival, best_along, descend
 
@@ -24,7 +25,7 @@ class DKN(MatrixRival):
     ``C = sum_r B_L^r kron ... kron B_1^r``. The number of terms, the penalty (which may be zero) and the
     depth L are chosen on `cv` inner folds, drawn with `random_state`. The depth is either the greatest that
     the image allows, or two. A side with a prime factor above 7 is padded with zeros to the next size that
-    has none.
+    has none. If `panels` images lie side by side, each is split alike, and the coarsest factor spans them.
 
     Attributes
     ----------
@@ -35,25 +36,33 @@ class DKN(MatrixRival):
     intercept_, covariate_coef_ : the unpenalised terms
     """
 
+    def __init__(self, *, panels: int = 1, cv: int = 3, random_state: int = 0) -> None:
+        super().__init__(cv=cv, random_state=random_state)
+        self.panels = panels
+
     def _tune_and_solve(self, folds: InnerFolds, whole: LeastSquares) -> Array:
-        deep = deepest_shapes(*whole.X.shape[1:])
+        *finer, (height, width) = deepest_shapes(*panel_shape(whole.X.shape[1:], self.panels))
+        deep = (*finer, (height, width * self.panels))
         _, (shapes, self.rank_, self.lambda_) = min(
-            best_along(_search(folds, shapes), patience=2) for shapes in {deep, _two_levels(deep)}
+            best_along(_search(folds, shapes, self.panels), patience=2)
+            for shapes in {deep, _two_levels(deep)}
         )
         self.factor_shapes_ = np.array(shapes)
-        return KroneckerProblem(whole, shapes).solve(self.rank_, self.lambda_, tol=1e-5, max_sweeps=50)
+        problem = KroneckerProblem(whole, shapes, self.panels)
+        return problem.solve(self.rank_, self.lambda_, tol=1e-5, max_sweeps=50)
 
 
 class KroneckerProblem:
     """A problem with its pixels reordered, so that a Kronecker product of matrices is one of vectors."""
 
-    def __init__(self, problem: LeastSquares, shapes: Shapes) -> None:
+    def __init__(self, problem: LeastSquares, shapes: Shapes, panels: int = 1) -> None:
         heights, widths = zip(*shapes[::-1], strict=True)
         m, height, width = problem.X.shape
         depth = len(shapes)
         order = np.arange(prod(heights) * prod(widths)).reshape(heights + widths)
         order = order.transpose([axis for level in range(depth) for axis in (level, depth + level)])
-        self._place = order.ravel().argsort().reshape(prod(heights), prod(widths))[:height, :width]
+        padded = order.ravel().argsort().reshape(prod(heights), panels, -1)
+        self._place = padded[:height, :, : width // panels].reshape(height, width)
         self._sizes = [h * w for h, w in shapes]
         self._X = np.zeros((order.size, m), dtype=problem.X.dtype)
         self._X[self._place] = problem.X.transpose(1, 2, 0)
@@ -141,9 +150,11 @@ def _two_levels(shapes: Shapes) -> Shapes:
     return min(splits, key=lambda split: sum(map(prod, split)), default=shapes)
 
 
-def _search(folds: InnerFolds, shapes: Shapes) -> Iterator[tuple[float, tuple[Shapes, int, float]]]:
+def _search(
+    folds: InnerFolds, shapes: Shapes, panels: int
+) -> Iterator[tuple[float, tuple[Shapes, int, float]]]:
     """Yield the best error and setting of each rank, looking first at the penalty that suited the last."""
-    problems = [KroneckerProblem(problem, shapes) for problem in folds.problems]
+    problems = [KroneckerProblem(problem, shapes, panels) for problem in folds.problems]
 
     def error(rank: int, index: int) -> float:
         return folds.error([problem.solve(rank, _RIDGES[index], 1e-3, 20) for problem in problems])

@@ -45,16 +45,16 @@ class _Network(nn.Module):
 
 def train(
     tokens: Array, y: Array, groups: NDArray | None, Z: Array, held: NDArray[np.bool_], seed: int
-) -> tuple[Array, int]:
-    """Train on the rows outside `held`. Return the weights that did best on `held`, and their epoch."""
+) -> tuple[Array, int, Array]:
+    """Train outside `held`. Return the weights that did best on `held`, their epoch and their predictions."""
     held_groups = None if groups is None else groups[held]
 
-    def scored() -> Iterator[tuple[float, tuple[Array, int]]]:
+    def scored() -> Iterator[tuple[float, tuple[Array, int, Array]]]:
         for epoch, (weights, intercept, coef) in enumerate(
             _epochs(tokens[~held], y[~held], Z[~held], seed), 1
         ):
             predicted = intercept + Z[held] @ coef + predict(weights[None], tokens[held])
-            yield float(pooled_mse(y[held], predicted, held_groups)), (weights, epoch)
+            yield float(pooled_mse(y[held], predicted, held_groups)), (weights, epoch, predicted)
 
     return best_along(scored(), _PATIENCE)[1]
 

@@ -40,6 +40,7 @@ class TRLasso(MatrixRival):
         # A lone pixel with covariance g survives penalties up to about g^1.5 / 4.
         penalties = _PATH * np.abs(whole.adjoint(whole.y)).max() ** 1.5
         ridge, ridge_fits = _tune_ridge(folds)
+        folds.forget()
         _, (self.rank_, self.lambda_) = best_along(_search(folds, ridge_fits, penalties), patience=2)
         rng = np.random.default_rng(self.random_state)
         starts = [

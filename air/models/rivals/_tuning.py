@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 from scipy.linalg.lapack import dpstrf
 
 from air.models._folds import assign_folds, pooled_mse
-from air.models.rivals._base import Array, LinearRival, residuals
+from air.models.rivals._base import Array, HeldOut, LinearRival, residuals
 
 T = TypeVar("T")
 
@@ -59,18 +59,26 @@ class InnerFolds:
         self.problems: list[LeastSquares] = []
         self._held_out = []
         self._y, self._groups = y, groups
+        self.forget()
         fold = assign_folds(y, groups, n_folds, seed)
         for held in (fold == k for k in range(n_folds)):
             images, target = residuals(Z, X, ~held), residuals(Z, y, ~held)
             self.problems.append(LeastSquares.of(images[~held], target[~held], X.dtype))
             self._held_out.append((held, images[held], target[held]))
 
+    def forget(self) -> None:
+        """Start a search. `best_predictions` are the held-out ones of its lowest error so far."""
+        self._lowest, self.best_predictions = np.inf, np.full(len(self._y), np.nan)
+
     def error(self, coefs: Sequence[Array]) -> float:
         """Return the held-out mean squared error, given one C for each of `problems`."""
         predicted = self._y.copy()
         for C, (held, images, target) in zip(coefs, self._held_out, strict=True):
             predicted[held] += np.tensordot(images, C, 2) - target
-        return float(pooled_mse(self._y, predicted, self._groups))
+        error = float(pooled_mse(self._y, predicted, self._groups))
+        if error < self._lowest:
+            self._lowest, self.best_predictions = error, predicted
+        return error
 
 
 class MatrixRival(LinearRival):
@@ -82,12 +90,13 @@ class MatrixRival(LinearRival):
         self.cv = cv
         self.random_state = random_state
 
-    def _fit_images(self, X: Array, y: Array, groups: NDArray | None, Z: Array) -> None:
+    def _fit_images(self, X: Array, y: Array, groups: NDArray | None, Z: Array) -> HeldOut:
         x_scale, y_scale = float(np.sqrt(X.var(axis=0, dtype=np.float64).mean())), float(y.std())
         X, y = X / x_scale, y / y_scale
         folds = InnerFolds(X, y, groups, Z, self.cv, self.random_state)
         whole = LeastSquares.of(residuals(Z, X), residuals(Z, y), X.dtype)
         self.C_ = self._tune_and_solve(folds, whole) * (y_scale / x_scale)
+        return lambda: y_scale * folds.best_predictions
 
     def _tune_and_solve(self, folds: InnerFolds, whole: LeastSquares) -> Array:
         raise NotImplementedError

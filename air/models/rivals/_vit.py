@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from air.models._folds import assign_folds
-from air.models.rivals._base import Array, Rival, residuals
+from air.models._patches import panel_shape, to_patches
+from air.models.rivals._base import Array, HeldOut, Rival, residuals
 
 if TYPE_CHECKING:
     from types import ModuleType
@@ -20,7 +21,8 @@ class ViT(Rival):
 
     A network embeds each patch linearly, adds learned positions, applies two encoder layers and reads the
     outcome linearly from all tokens. Patches that never vary in training are left out, and a sample that
-    `patch` (one number, or one an axis) does not divide is padded. Needs the extra ``vit``.
+    `patch` (one number, or one an axis) does not divide is padded, as is each of the `panels` images that
+    lie side by side along its last axis. Needs the extra ``vit``.
 
     Attributes
     ----------
@@ -33,8 +35,11 @@ class ViT(Rival):
 
     takes_volumes = True
 
-    def __init__(self, *, patch: int | tuple[int, ...] = 4, cv: int = 3, random_state: int = 0) -> None:
+    def __init__(
+        self, *, patch: int | tuple[int, ...] = 4, panels: int = 1, cv: int = 3, random_state: int = 0
+    ) -> None:
         self.patch = patch
+        self.panels = panels
         self.cv = cv
         self.random_state = random_state
 
@@ -45,9 +50,9 @@ class ViT(Rival):
         gradient[:, self.pixels_] = _networks().gradient(self.weights_, self._tokens(X))
         return gradient[:, :-1].reshape(X.shape) * (self.y_scale_ / self.x_scale_)
 
-    def _fit_images(self, X: Array, y: Array, groups: NDArray | None, Z: Array) -> None:
+    def _fit_images(self, X: Array, y: Array, groups: NDArray | None, Z: Array) -> HeldOut:
         networks = _networks()
-        pixels = _patch_pixels(X.shape[1:], self.patch)
+        pixels = _patch_pixels(X.shape[1:], self.patch, self.panels)
         varies = np.append(np.ptp(X, axis=0) > 0, False)
         self.pixels_ = pixels[varies[pixels].any(axis=1)]
         self.mean_ = X.mean(axis=0, dtype=np.float64)
@@ -59,7 +64,12 @@ class ViT(Rival):
             networks.train(tokens, y / self.y_scale_, groups, Z, held=fold == k, seed=int(seed))
             for k, seed in enumerate(seeds)
         ]
-        self.weights_, self.n_epochs_ = (np.array(part) for part in zip(*fits, strict=True))
+        weights, epochs, predictions = zip(*fits, strict=True)
+        self.weights_, self.n_epochs_ = np.array(weights), np.array(epochs)
+        held_out = np.empty(len(y))
+        for k, predicted in enumerate(predictions):
+            held_out[fold == k] = self.y_scale_ * predicted
+        return lambda: held_out
 
     def _image_term(self, X: Array) -> Array:
         return self.y_scale_ * _networks().predict(self.weights_, self._tokens(X))
@@ -81,12 +91,12 @@ def _networks() -> ModuleType:
     return _transformer
 
 
-def _patch_pixels(shape: tuple[int, ...], patch: int | tuple[int, ...]) -> NDArray[np.intp]:
+def _patch_pixels(shape: tuple[int, ...], patch: int | tuple[int, ...], panels: int) -> NDArray[np.intp]:
     sides = np.asarray(patch)
     if sides.shape not in ((), (len(shape),)) or sides.dtype.kind not in "iu" or sides.min() < 1:
         raise ValueError(f"patch must be a positive whole number, or {len(shape)} of them, not {patch!r}.")
     sides = np.broadcast_to(sides, len(shape))
-    index = np.arange(np.prod(shape)).reshape(shape)
-    index = np.pad(index, [(0, -n % side) for n, side in zip(shape, sides, strict=True)], constant_values=-1)
-    windows = np.lib.stride_tricks.sliding_window_view(index, tuple(sides))
-    return windows[tuple(slice(None, None, side) for side in sides)].reshape(-1, sides.prod())
+    padding = [(0, -n % side) for n, side in zip(panel_shape(shape, panels), sides, strict=True)]
+    parts = np.split(np.arange(np.prod(shape)).reshape(shape), panels, axis=-1)
+    index = np.concatenate([np.pad(part, padding, constant_values=-1) for part in parts], axis=-1)
+    return to_patches(index[None], sides.tolist())[0]
