@@ -34,7 +34,7 @@ def atomic(path: str | Path) -> Iterator[Path]:
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".partial-{uuid.uuid4().hex[:8]}-{path.name}")
-    before = _identity(path)
+    before = _version(path)
     try:
         yield partial
         with partial.open("rb+") as written:
@@ -46,7 +46,7 @@ def atomic(path: str | Path) -> Iterator[Path]:
                 killed_or_slower.unlink()
     except OSError as error:
         if error.errno and error.filename in (None, str(partial)):  # a full disk names no file
-            if error.errno in (errno.ENOENT, errno.ESTALE) and _identity(path) != before:
+            if error.errno in (errno.ENOENT, errno.ESTALE) and _version(path) != before:
                 return  # another writer finished first
             raise OSError(error.errno, error.strerror, str(path)) from error
         raise
@@ -95,7 +95,7 @@ def read_tsv(path: str | Path, numeric: tuple[str, ...] = ()) -> pd.DataFrame:
     return table
 
 
-def _identity(path: Path) -> tuple[int, int] | None:
+def _version(path: Path) -> tuple[int, int] | None:
     """Changes when the file is replaced."""
     with suppress(OSError):
         status = path.stat()

@@ -20,7 +20,7 @@ import pandas as pd
 from scipy import ndimage
 from threadpoolctl import threadpool_limits
 
-from air.imaging import Preprocessing, Slab, assemble, cut, prepare_scan
+from air.imaging import Preprocessing, Slab, assemble, check_new_scan, cut, prepare_scan
 from air.imaging._read import read_scan
 from air.imaging._register import register
 from air.imaging._template import template, template_mask
@@ -104,9 +104,33 @@ class Head:
         real, imaginary = self.rng.standard_normal((2, *data.shape), np.float32) * level * self.white
         return np.hypot(data + real, imaginary)
 
+    def whole(self):
+        return ndimage.binary_fill_holes(ndimage.binary_closing(self.data > 0.2 * self.white, iterations=3))
+
+    def z_scored(self, mask):
+        return self.having(mask * (self.data - self.data[mask].mean()) / self.data[mask].std())
+
+    def wild_voxel(self):
+        data = self.data.copy()
+        data[tuple(self.rng.choice(np.argwhere(self.brain)))] = 1000 * self.white
+        return self.having(data)
+
+    def speckled(self):
+        specks = ~self.whole() & (self.rng.random(self.data.shape) < 0.02)
+        return self.having(np.where(specks, self.rng.uniform(0, 2 * self.white, specks.shape), self.data))
+
+    def scaled(self, factor):
+        return nib.Nifti1Image(self.data, np.diag([factor] * 3 + [1]) @ self.affine)
+
+    def erased(self, where):
+        """`where` takes MNI millimetres."""
+        voxels = np.moveaxis(np.indices(self.data.shape), 0, -1)
+        place = nib.affines.apply_affine(np.linalg.solve(self.to_scan, self.affine), voxels)
+        return self.having(self.data * ~where(*np.moveaxis(place, -1, 0)))
+
     def grey_background(self):
         """As MP2RAGE leaves it."""
-        air = ~ndimage.binary_fill_holes(ndimage.binary_closing(self.data > 0.2 * self.white, iterations=3))
+        air = ~self.whole()
         return self.having(np.where(air, self.rng.uniform(0, 1.2 * self.white, air.shape), self.data))
 
     def biased(self):
@@ -150,7 +174,12 @@ MUST_PASS = {
     "stripped": lambda head: head.having(head.data * head.brain),
     "neck and shoulders": Head.long_neck,
     "tight field of view": lambda head: head.cropped(0),
-    "cropped 12 mm into the brain": lambda head: head.cropped((0, 0, -12)),
+    "stored 32768 too low": lambda head: head.having(head.data - 32768),
+    "z-scored inside the head": lambda head: head.z_scored(head.whole()),
+    "one voxel at 1,000 times white matter": Head.wild_voxel,
+    "speckled background": Head.speckled,
+    "a child's size": lambda head: head.scaled(0.75),
+    "frontal lobe erased, outside the slab": lambda head: head.erased(lambda x, y, z: y - z > 45),
     "1 x 1 x 1.2 mm, sagittal": Head.sagittal,
     "5 mm axial slices": lambda head: head.resized((2, 2, 5)),
     "256-cubed .mgz": Head.freesurfer,
@@ -176,6 +205,10 @@ MUST_FAIL = {
     "T2-like contrast, stripped": lambda head: head.having(head.t2_like() * head.brain),
     "a plain ball": Head.ball,
     "half a brain": Head.upper_half,
+    "cropped 12 mm into the brain": lambda head: head.cropped((0, 0, -12)),
+    "a temporal lobe erased": lambda head: head.erased(lambda x, y, z: (x < -35) & (z < -5)),
+    "voxel size halved": lambda head: head.scaled(0.5),
+    "z-scored above a threshold": lambda head: head.z_scored(head.data > head.data.mean()),
 }
 
 
@@ -193,6 +226,7 @@ def stress(heads):
         for name, alter in (MUST_PASS | MUST_FAIL).items():
             with tempfile.TemporaryDirectory() as folder:
                 scan = prepare_scan(saved(alter(head), folder), NATIVE)
+            scan = check_new_scan(scan, NATIVE, Slab(), original, reach=0)
             brain = original > 0
             r = np.corrcoef(cut(scan, Slab())[0][brain], original[brain])[0, 1]
             rows.append((name, name in MUST_PASS, scan.passed, scan.score, r))

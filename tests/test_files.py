@@ -50,6 +50,6 @@ def test_slices_are_read_whole_and_a_newer_format_is_refused(tmp_path):
     path, X = tmp_path / "slices.npz", np.random.default_rng(0).random((3, 2, 4, 4), np.float32)
     write_arrays(path, format_version=1, id=np.array(["007", "NA", "x"]), X=X)
     np.testing.assert_array_equal(read_scans(path)[0], X)
-    write_arrays(tmp_path / "newer.npz", format_version=2)
-    with pytest.raises(InputError, match="slice format 2"):
+    write_arrays(tmp_path / "newer.npz", format_version=3)
+    with pytest.raises(InputError, match="slice format 3"):
         read_scans(tmp_path / "newer.npz")

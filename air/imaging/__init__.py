@@ -2,12 +2,15 @@
 
 from air.imaging._assemble import Stack, assemble
 from air.imaging._cache import fetch, prepare_batch
-from air.imaging._files import ScanError, scan_name, scan_stamp
+from air.imaging._files import ScanError, distinct_scans, scan_files, scan_name, scan_stamp
+from air.imaging._foresee import foresee_refusals
 from air.imaging._grid import Grid
 from air.imaging._header import Header, check_header
+from air.imaging._identity import KnownBrains, join_people
 from air.imaging._prepare import Prepared, cut, grid_for, prepare_scan
+from air.imaging._seen import check_new_scan
 from air.imaging._settings import Preprocessing, Slab
-from air.imaging._slices import Space, read_scans, read_space, write_slices
+from air.imaging._slices import Space, read_scans, read_signatures, read_space, write_slices
 from air.imaging._template import template_anatomy, template_file
 from air.imaging._views import VIEW_SIDE, template_outline, without_features
 
@@ -15,6 +18,7 @@ __all__ = [
     "VIEW_SIDE",
     "Grid",
     "Header",
+    "KnownBrains",
     "Prepared",
     "Preprocessing",
     "ScanError",
@@ -23,13 +27,19 @@ __all__ = [
     "Stack",
     "assemble",
     "check_header",
+    "check_new_scan",
     "cut",
+    "distinct_scans",
     "fetch",
+    "foresee_refusals",
     "grid_for",
+    "join_people",
     "prepare_batch",
     "prepare_scan",
     "read_scans",
+    "read_signatures",
     "read_space",
+    "scan_files",
     "scan_name",
     "scan_stamp",
     "template_anatomy",

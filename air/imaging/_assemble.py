@@ -17,13 +17,17 @@ from air.imaging._cache import fetch
 from air.imaging._checks import Entry
 from air.imaging._files import ScanError
 from air.imaging._grid import MNI_AFFINE, Grid, cut_block
-from air.imaging._prepare import brightness
+from air.imaging._intensity import brightness
+from air.imaging._prepare import Prepared, cut
+from air.imaging._seen import Expectation
 from air.imaging._settings import Preprocessing, Slab
 from air.imaging._template import grid_mask, grid_template
 from air.progress import progress
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_SAMPLE = 50  # scans are enough to find the middle of a cohort
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +38,7 @@ class Stack:
     back in the brain. `anatomy` (the template, or the cohort's mean if ``aligned``) and `mask` (the brain)
     are like one X. `qc` has a row for each readable scan: id, score, passed, forced (kept although it
     failed), checksum, digest. `excluded` has id, path, reason, cause. `notes` are sentences worth showing.
+    `signatures` has a row for each scan kept, for `join_people` and `KnownBrains`.
     """
 
     X: np.ndarray
@@ -44,6 +49,7 @@ class Stack:
     qc: pd.DataFrame
     excluded: pd.DataFrame
     notes: list[str]
+    signatures: np.ndarray
 
 
 def assemble(
@@ -64,20 +70,36 @@ def assemble(
     for entry in progress(entries, "Collecting scans"):
         _look_up(entry, preprocessing, cache)
 
-    def load(entry: Entry) -> np.ndarray:
-        return fetch(entry.path, preprocessing, cache).volume
+    def load(entry: Entry) -> Prepared:
+        return fetch(entry.path, preprocessing, cache)
 
     readable = [entry for entry in entries if entry.grid]
-    notes = _check_cohort(readable, preprocessing.space, load) if readable else []
+    notes = _check_cohort(readable, preprocessing.space, lambda entry: load(entry).volume) if readable else []
     _check_share_excluded(entries, max_excluded)
-    kept = [entry for entry in entries if not entry.cause]
-    affine = next(entry.grid.affine for entry in kept if entry.grid)
-    first, grid = cut_block(load(kept[0]), affine, slab)
-    X = np.empty((len(kept), *first.shape), np.float32)
-    for row, entry in enumerate(progress(kept, "Cutting slices")):
-        X[row] = cut_block(load(entry), affine, slab)[0]
+    X, signatures, grid = _cut_and_check([e for e in entries if not e.cause], preprocessing, slab, load)
+    _check_share_excluded(entries, max_excluded)
+    ids = np.array([entry.id for entry in entries if not entry.cause])
     anatomy, mask = _cohort_anatomy(X) if preprocessing.space == "aligned" else _template_anatomy(slab)
-    return Stack(X, np.array([entry.id for entry in kept]), grid, anatomy, mask, *_tables(entries), notes)
+    return Stack(X, ids, grid, anatomy, mask, *_tables(entries), notes, signatures)
+
+
+def _cut_and_check(
+    entries: list[Entry], preprocessing: Preprocessing, slab: Slab | None, load: Callable[[Entry], Prepared]
+) -> tuple[np.ndarray, np.ndarray, Grid]:
+    """The slabs and signatures of the scans that also pass the checks on their slab, and the grid."""
+    sample = entries[:: 1 + len(entries) // _SAMPLE]
+    expected = Expectation.of_cohort(np.stack([cut(load(e), slab)[0] for e in sample]), preprocessing, slab)
+    first, grid = cut(load(entries[0]), slab)
+    X = np.empty((len(entries), *first.shape), np.float32)
+    signatures: list[np.ndarray] = []
+    for entry in progress(entries, "Cutting slices"):
+        scan = load(entry)
+        entry.problem = entry.problem or expected.problem(scan)
+        _leave_out_if_failed(entry)
+        if not entry.cause:
+            X[len(signatures)] = cut(scan, slab)[0]
+            signatures.append(scan.signature)
+    return X[: len(signatures)], np.array(signatures), grid
 
 
 def _entries(scans: pd.DataFrame, include: set[str]) -> list[Entry]:
@@ -108,12 +130,16 @@ def _check_cohort(readable: list[Entry], space: str, load: Callable[[Entry], np.
         notes += _checks.check_alignment([entry for entry in readable if not entry.cause], load)
     _checks.check_declared_space(readable, space)
     for entry in readable:
-        if entry.problem and not entry.forced and not entry.cause:
-            entry.leave_out(
-                f"{entry.path} fails QC. {entry.problem} To keep it anyway, list it under cohort.include.",
-                "failed QC",
-            )
+        _leave_out_if_failed(entry)
     return notes + _checks.check_duplicates(readable)
+
+
+def _leave_out_if_failed(entry: Entry) -> None:
+    if entry.problem and not entry.forced and not entry.cause:
+        entry.leave_out(
+            f"{entry.path} fails QC. {entry.problem} To keep it anyway, list it under cohort.include.",
+            "failed QC",
+        )
 
 
 def _check_share_excluded(entries: list[Entry], max_excluded: float) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 from air.errors import InputError
 from air.imaging import _quality
 from air.imaging._grid import Grid
+from air.imaging._intensity import NO_ZERO
 from air.progress import progress
 
 _SHARED_ANATOMY = 0.2  # heads correlate above this with their mean even when they are far from aligned
@@ -75,7 +76,7 @@ def check_alignment(entries: list[Entry], load: Callable[[Entry], np.ndarray]) -
     if np.median(likeness) < _SHARED_ANATOMY:
         return ["The images share no visible anatomy, so their alignment could not be checked."]
     for entry, score, offset in zip(entries, scores, offsets, strict=True):
-        entry.score, entry.problem = score, _alignment_problem(score, offset)
+        entry.score, entry.problem = score, entry.problem or _quality.alignment_problem(score, offset)
     displaced = [e for e, offset in zip(entries, offsets, strict=True) if offset and not e.forced]
     if 2 * len(displaced) > len(entries):
         raise InputError(
@@ -87,7 +88,7 @@ def check_alignment(entries: list[Entry], load: Callable[[Entry], np.ndarray]) -
 
 def check_declared_space(entries: list[Entry], space: str) -> None:
     """When most scans fail QC, the setting is wrong rather than the scans."""
-    failed = [entry for entry in entries if entry.problem and not entry.forced]
+    failed = [entry for entry in entries if entry.problem not in ("", NO_ZERO) and not entry.forced]
     if space != "native" and 2 * len(failed) > len(entries):
         where = "in MNI space" if space == "mni" else "aligned with each other"
         raise InputError(
@@ -119,11 +120,3 @@ def check_duplicates(entries: list[Entry]) -> list[str]:
 def _standardized(volume: np.ndarray) -> np.ndarray:
     """So that no scan outweighs the others in the mean."""
     return volume / (float(volume.std(dtype=float)) or 1.0)
-
-
-def _alignment_problem(score: float, offset: int) -> str:
-    if score < _quality.PASS_MARK:
-        return f"Its match to the mean of the other scans is {score:.2f}, and {_quality.PASS_MARK} is needed."
-    if offset > _quality.MAX_OFFSET:
-        return f"It lies about {offset} voxels of the grid from the other scans."
-    return ""

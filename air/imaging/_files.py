@@ -7,7 +7,7 @@ import hashlib
 import io
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -33,6 +33,14 @@ class ScanError(InputError):
 def scan_name(path: str | Path) -> str:
     """The file's name without its image extension."""
     return _EXTENSION.sub("", Path(path).name)
+
+
+def distinct_scans(paths: Iterable[str | Path]) -> list[Path]:
+    """The paths in their order, with each scan once: both halves of a ``.hdr``/``.img`` pair are one."""
+    first: dict[Path, Path] = {}
+    for path in paths:
+        first.setdefault(scan_files(path)[0].absolute(), Path(path))
+    return list(first.values())
 
 
 def scan_stamp(path: str | Path) -> str:

@@ -26,18 +26,20 @@ class Grid:
     """A block of voxels in RAS order, and the axis along which it is a stack of slices.
 
     Arrays "like one X" are (slices, height, width). The slice axis comes first and the other two keep
-    their order; each runs left to right, back to front, or down to up.
+    their order; each runs left to right, back to front, or down to up. `mni` says that `affine` leads to MNI space.
     """
 
     shape: tuple[int, ...]
     affine: np.ndarray
     axis: str = "coronal"
+    mni: bool = False
 
     def __post_init__(self) -> None:
         # Plain lists and NumPy scalars, as read back from a saved file, are welcome.
         object.__setattr__(self, "shape", tuple(int(length) for length in self.shape))
         object.__setattr__(self, "affine", np.array(self.affine, float))
         object.__setattr__(self, "axis", str(self.axis))
+        object.__setattr__(self, "mni", bool(self.mni))
 
     def from_ras(self, block: np.ndarray) -> np.ndarray:
         """An RAS block as an array like one X."""
@@ -53,8 +55,9 @@ class Grid:
     def to_image(self, array: np.ndarray) -> nib.Nifti1Image:
         """An array like one X as a float32 image that overlays the scans in any viewer."""
         image = nib.Nifti1Image(self.to_ras(np.asarray(array, np.float32)), self.affine)
-        image.set_qform(self.affine, code="aligned")
-        image.set_sform(self.affine, code="aligned")
+        code = "mni" if self.mni else "aligned"
+        image.set_qform(self.affine, code=code)
+        image.set_sform(self.affine, code=code)
         image.header.set_xyzt_units("mm")
         return image
 
@@ -92,6 +95,12 @@ def cut_block(block: np.ndarray, affine: np.ndarray, slab: Slab | None) -> tuple
     moved[:3, 3] += first * moved[:3, axis]
     grid = Grid(part.shape, moved, slab.axis)
     return grid.from_ras(part).copy(), grid
+
+
+def on_mni_lattice(affine: np.ndarray) -> bool:
+    """Whether the voxels are among those of the MNI grid."""
+    to_grid = np.linalg.solve(MNI_AFFINE, affine)
+    return np.allclose(to_grid, nib.affines.from_matvec(np.eye(3), to_grid[:3, 3].round()), atol=1e-4)
 
 
 def _first_slice(whole: Grid, slab: Slab) -> int:

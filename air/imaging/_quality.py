@@ -21,6 +21,7 @@ MIN_COVERAGE = 0.85  # the share of the brain that must be in the field of view
 MAX_OFFSET = 1  # in voxels of the grid, for scans that AIR did not register
 
 _FINE, _BROAD, _BROAD_IN_COHORT = 0.7, 3.0, 1.5  # Gaussian widths, in voxels of the grid
+_SIZE_RANGE = (0.6, 1.3)  # lengths against the template's. Adults are near 0.93, and small children need less
 _RIM_VOXELS = 3
 _WORTH_MOVING = 1.05  # a move that improves the match by less than this factor does not count
 
@@ -36,8 +37,23 @@ def template_details(volume: np.ndarray, covered: np.ndarray, contrast: str) -> 
     return detail(volume), detail(grid_template(contrast))
 
 
-def coverage(covered: np.ndarray) -> float:
-    return float(covered[grid_mask()].mean())
+def size_problem(to_scan: np.ndarray) -> str:
+    """Why no head fits the template by this transform, if none does."""
+    stretches = np.linalg.svd(to_scan[:3, :3], compute_uv=False)
+    if _SIZE_RANGE[0] <= stretches.min() and stretches.max() <= _SIZE_RANGE[1]:
+        return ""
+    return (
+        f"Its brain is {stretches.min():.2f} to {stretches.max():.2f} times as long as the template's, "
+        "depending on the direction, and no head is that size. Check the voxel size in its header."
+    )
+
+
+def alignment_problem(score: float, offset: int) -> str:
+    if score < PASS_MARK:
+        return f"Its match to the mean of the other scans is {score:.2f}, and {PASS_MARK} is needed."
+    if offset > MAX_OFFSET:
+        return f"It lies about {offset} voxels of the grid from the other scans."
+    return ""
 
 
 def cohort_detail(volume: np.ndarray) -> np.ndarray:
@@ -62,7 +78,7 @@ def offset(first: np.ndarray, second: np.ndarray) -> int:
     if overlap.max() < _WORTH_MOVING * overlap[0, 0, 0]:
         return 0
     peak = np.array(np.unravel_index(overlap.argmax(), overlap.shape))
-    return int(np.minimum(peak, overlap.shape - peak)[np.equal(overlap.shape, SHAPE)].max())
+    return int(np.minimum(peak, overlap.shape - peak)[np.equal(overlap.shape, SHAPE)].max(initial=0))
 
 
 def _band_pass(region: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from air.errors import InputError
 from air.files import write_arrays
 from air.imaging._assemble import Stack
-from air.imaging._grid import Grid
+from air.imaging._grid import Grid, on_mni_lattice
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,8 @@ def write_slices(path: str | Path, stack: Stack) -> None:
         affine=stack.grid.affine,
         shape=stack.grid.shape,
         axis=stack.grid.axis,
+        mni=stack.grid.mni,
+        signatures=stack.signatures,
         anatomy=stack.anatomy,
         mask=stack.mask,
     )
@@ -40,15 +42,21 @@ def write_slices(path: str | Path, stack: Stack) -> None:
 
 def read_space(path: str | Path) -> Space:
     with _open(path) as file:
-        return Space(
-            Grid(tuple(file["shape"]), file["affine"], str(file["axis"])), file["anatomy"], file["mask"]
-        )
+        mni = file["mni"] if "mni" in file else on_mni_lattice(file["affine"])  # format 1 does not say
+        grid = Grid(tuple(file["shape"]), file["affine"], str(file["axis"]), bool(mni))
+        return Space(grid, file["anatomy"], file["mask"])
 
 
 def read_scans(path: str | Path) -> tuple[NDArray[np.float32], NDArray[np.str_]]:
     """`X` and `id`."""
     with _open(path) as file:
         return file["X"], file["id"]
+
+
+def read_signatures(path: str | Path) -> NDArray[np.float32] | None:
+    """A row for each scan of `read_scans`. Format 1 has none."""
+    with _open(path) as file:
+        return file.get("signatures")
 
 
 def _open(path: str | Path) -> np.lib.npyio.NpzFile:

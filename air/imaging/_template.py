@@ -1,4 +1,4 @@
-"""The MNI152 template (ICBM 2009a, symmetric, brain only) that ships inside nilearn."""
+"""The ICBM152 2009a nonlinear symmetric template, brain only, that ships inside nilearn."""
 
 from __future__ import annotations
 
@@ -51,6 +51,12 @@ def grid_template(contrast: str = "t1") -> np.ndarray:
 @cache
 def grid_mask() -> np.ndarray:
     return template_mask().sampled(SHAPE, MNI_AFFINE) > 0.5
+
+
+@cache
+def grid_interior() -> np.ndarray:
+    """The brain without its surface, where a stripped scan differs from a whole head."""
+    return scipy.ndimage.binary_erosion(grid_mask(), iterations=2)
 
 
 def _full_template(contrast: str) -> Volume:
