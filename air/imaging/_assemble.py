@@ -39,6 +39,9 @@ class Stack:
     are like one X. `qc` has a row for each readable scan: id, score, passed, forced (kept although it
     failed), checksum, digest. `excluded` has id, path, reason, cause. `notes` are sentences worth showing.
     `signatures` has a row for each scan kept, for `join_people` and `KnownBrains`.
+
+    The `measures` lie side by side along the last axis of `X`; `grid`, `anatomy` and `mask` are those of one.
+    `volumes` has the id and the millilitres of each scan kept, or is None without a warp.
     """
 
     X: np.ndarray
@@ -50,6 +53,8 @@ class Stack:
     excluded: pd.DataFrame
     notes: list[str]
     signatures: np.ndarray
+    measures: tuple[str, ...]
+    volumes: pd.DataFrame | None
 
 
 def assemble(
@@ -76,30 +81,71 @@ def assemble(
     readable = [entry for entry in entries if entry.grid]
     notes = _check_cohort(readable, preprocessing.space, lambda entry: load(entry).volume) if readable else []
     _check_share_excluded(entries, max_excluded)
-    X, signatures, grid = _cut_and_check([e for e in entries if not e.cause], preprocessing, slab, load)
+    usable = [entry for entry in entries if not entry.cause]
+    slabs = _cut_and_check(usable, preprocessing, slab, load)
     _check_share_excluded(entries, max_excluded)
     ids = np.array([entry.id for entry in entries if not entry.cause])
-    anatomy, mask = _cohort_anatomy(X) if preprocessing.space == "aligned" else _template_anatomy(slab)
-    return Stack(X, ids, grid, anatomy, mask, *_tables(entries), notes, signatures)
+    anatomy, mask = slabs.cohort_anatomy() if preprocessing.space == "aligned" else _template_anatomy(slab)
+    qc, excluded = _tables(entries)
+    return Stack(
+        X=slabs.X[: len(ids)],
+        id=ids,
+        grid=slabs.grid,
+        anatomy=anatomy,
+        mask=mask,
+        qc=qc,
+        excluded=excluded,
+        notes=notes,
+        signatures=np.array(slabs.signatures),
+        measures=preprocessing.measures,
+        volumes=_volumes_table(ids, slabs.volumes) if preprocessing.nonlinear else None,
+    )
+
+
+class _Slabs:
+    """What is collected of the scans that are kept. `X` has room for `count` like `first`."""
+
+    def __init__(self, first: Prepared, slab: Slab | None, count: int):
+        image, self.grid = cut(first, slab)
+        self.slab = slab
+        self.X = np.empty((count, *image.shape), np.float32)
+        self.signatures: list[np.ndarray] = []
+        self.volumes: list[dict[str, float]] = []
+        self.total, self.size = np.zeros((2, *_own_slab(first, slab).shape))
+
+    def add(self, scan: Prepared) -> None:
+        self.X[len(self.signatures)] = cut(scan, self.slab)[0]
+        self.signatures.append(scan.signature)
+        self.volumes.append(scan.volumes)
+        own = _own_slab(scan, self.slab)
+        self.total += own
+        self.size += np.abs(own)
+
+    def cohort_anatomy(self) -> tuple[np.ndarray, np.ndarray]:
+        """The mean image, and where the images have signal. The mask takes in the ventricles."""
+        tissue = self.size > 0.1 * brightness(self.size)
+        mask = np.stack([scipy.ndimage.binary_fill_holes(plane) for plane in tissue])
+        return (self.total / len(self.signatures)).astype(np.float32), mask
 
 
 def _cut_and_check(
     entries: list[Entry], preprocessing: Preprocessing, slab: Slab | None, load: Callable[[Entry], Prepared]
-) -> tuple[np.ndarray, np.ndarray, Grid]:
-    """The slabs and signatures of the scans that also pass the checks on their slab, and the grid."""
-    sample = entries[:: 1 + len(entries) // _SAMPLE]
-    expected = Expectation.of_cohort(np.stack([cut(load(e), slab)[0] for e in sample]), preprocessing, slab)
-    first, grid = cut(load(entries[0]), slab)
-    X = np.empty((len(entries), *first.shape), np.float32)
-    signatures: list[np.ndarray] = []
+) -> _Slabs:
+    """Collect the scans that also pass the checks on their slab, which do not depend on the measures."""
+    sample = np.stack([_own_slab(load(entry), slab) for entry in entries[:: 1 + len(entries) // _SAMPLE]])
+    expected = Expectation.of_cohort(sample, preprocessing, slab)
+    slabs = _Slabs(load(entries[0]), slab, len(entries))
     for entry in progress(entries, "Cutting slices"):
         scan = load(entry)
-        entry.problem = entry.problem or expected.problem(scan)
+        entry.problem = entry.problem or expected.problem(scan, _own_slab(scan, slab))
         _leave_out_if_failed(entry)
         if not entry.cause:
-            X[len(signatures)] = cut(scan, slab)[0]
-            signatures.append(scan.signature)
-    return X[: len(signatures)], np.array(signatures), grid
+            slabs.add(scan)
+    return slabs
+
+
+def _own_slab(scan: Prepared, slab: Slab | None) -> np.ndarray:
+    return cut_block(scan.volume, scan.affine, slab)[0]
 
 
 def _entries(scans: pd.DataFrame, include: set[str]) -> list[Entry]:
@@ -162,12 +208,10 @@ def _template_anatomy(slab: Slab | None) -> tuple[np.ndarray, np.ndarray]:
     return cut_block(anatomy, MNI_AFFINE, slab)[0], cut_block(grid_mask(), MNI_AFFINE, slab)[0]
 
 
-def _cohort_anatomy(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean image, and where the images have signal. The mask takes in the ventricles."""
-    size = sum(np.abs(image, dtype=float) for image in X)
-    tissue = np.asarray(size > 0.1 * brightness(np.asarray(size)))
-    mask = np.stack([scipy.ndimage.binary_fill_holes(plane) for plane in tissue])
-    return X.mean(axis=0, dtype=float).astype(np.float32), mask
+def _volumes_table(ids: np.ndarray, volumes: list[dict[str, float]]) -> pd.DataFrame:
+    import pandas as pd
+
+    return pd.DataFrame([{"id": name} | row for name, row in zip(ids.tolist(), volumes, strict=True)])
 
 
 def _tables(entries: list[Entry]) -> tuple[pd.DataFrame, pd.DataFrame]:

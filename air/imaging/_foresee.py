@@ -8,7 +8,7 @@ from pathlib import Path
 from air.imaging._checks import Entry, check_common_grid
 from air.imaging._files import ScanError
 from air.imaging._header import check_header
-from air.imaging._prepare import check_field_of_view, grid_for
+from air.imaging._place import check_field_of_view, grid_for
 from air.imaging._settings import Preprocessing
 
 

@@ -89,7 +89,7 @@ def _from_zero(data: np.ndarray, patches: np.ndarray, span: float) -> tuple[np.n
     # The padding is grey, so only the head was shifted, and its darkest voxels must stand for air.
     head, floor = data != padding, np.float32(np.percentile(inside, 0.05))
     dark = np.mean(inside < floor + 0.05 * span)
-    erased = 1 - head.sum() / _filled(head).sum()
+    erased = 1 - head.sum() / filled(head).sum()
     found = dark > _AIR_KEPT or (dark > _BONE_KEPT and erased < _MAX_ERASED)
     return np.where(head, data - floor, 0), "" if found else NO_ZERO
 
@@ -139,12 +139,12 @@ def _without_speckle(data: np.ndarray, white: float) -> np.ndarray:
     if sizes.max(initial=0) < _SMALLEST_HEAD * data.size:
         return data
     solid = np.r_[False, sizes >= 0.01 * sizes.max()][pieces]
-    head = _filled(shrink(grow(solid, 7), 7))
+    head = filled(shrink(grow(solid, 7), 7))
     surface = grow(head, 3) & (data < white)
     return np.where(bright & ~head & ~surface, 0, data)
 
 
-def _filled(mask: np.ndarray) -> np.ndarray:
+def filled(mask: np.ndarray) -> np.ndarray:
     """Holes are filled in each coronal plane, since in 3-D the airways and the ends of a slab open them."""
     in_plane = np.zeros((3, 3, 3), bool)
     in_plane[:, 1, 1] = in_plane[1, 1, :] = True

@@ -1,4 +1,4 @@
-"""The two jobs that SimpleITK does: fitting a transform, and estimating the bias field.
+"""The jobs that SimpleITK does: fitting a transform or a warp, estimating the bias field, and flooding.
 
 Images keep their RAS coordinates. ITK's own convention is LPS, but nothing here depends on it.
 """
@@ -81,6 +81,27 @@ def log_bias_field(image: Volume, mask: np.ndarray) -> Volume:
     reference = _image(image)
     n4.Execute(reference, _image(Volume(mask.astype(np.uint8), image.affine)))
     return Volume(sitk.GetArrayFromImage(n4.GetLogBiasFieldAsImage(reference)).T, image.affine)
+
+
+def watershed(heights: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+    """`seeds`, with each 0 replaced by the label that reaches it first as the water rises."""
+    images = sitk.GetImageFromArray(heights), sitk.GetImageFromArray(seeds)
+    return sitk.GetArrayFromImage(sitk.MorphologicalWatershedFromMarkers(*images, markWatershedLine=False))
+
+
+def demons(fixed: Volume, moving: Volume, start: np.ndarray, iterations: int, smoothing: float) -> np.ndarray:
+    """Refine `start`, the shifts in millimetres, (3, x, y, z), from `fixed` to `moving` on the same voxels.
+
+    The shifts are smoothed by `smoothing` voxels at each step.
+    """
+    method = sitk.FastSymmetricForcesDemonsRegistrationFilter()
+    method.SetNumberOfIterations(iterations)
+    method.SetMaximumRMSError(0)
+    method.SetStandardDeviations(smoothing)
+    target = _image(fixed)
+    field = sitk.GetImageFromArray(start.T.astype(float), isVector=True)
+    field.CopyInformation(target)
+    return sitk.GetArrayFromImage(method.Execute(target, _image(moving), field)).T.astype(np.float32)
 
 
 def _image(volume: Volume) -> sitk.Image:

@@ -1,174 +1,68 @@
-"""One scan from its file to the grid. Nothing here depends on any other scan."""
+"""One scan from its file to what a model sees of it. Nothing here depends on any other scan."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import nibabel as nib
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from air.imaging import _quality
-from air.imaging._blank import blank_in_aligned, blank_in_template, template_tissue
-from air.imaging._files import ScanError, scan_checksum
-from air.imaging._grid import MNI_AFFINE, MNI_SPACING, SHAPE, Grid, cut_block
-from air.imaging._header import Header, check_header
-from air.imaging._identity import signature
-from air.imaging._intensity import brightness, restore_intensities
-from air.imaging._read import read_scan, voxel_digest
+from air.imaging._derive import Derived, derive, regions_for_volumes
+from air.imaging._grid import Grid, cut_block
+from air.imaging._intensity import brightness, filled
+from air.imaging._measures import join_measures
+from air.imaging._place import Placed, place_scan
 from air.imaging._settings import Preprocessing, Slab
-from air.imaging._template import WORKING_SPACING, grid_interior, grid_mask
-from air.imaging._views import aligned_views, template_views
-from air.imaging._volume import Volume, resized_affine
-
-_HEAD_RANGE_MM = (60.0, 600.0)
+from air.imaging._template import grid_mask
+from air.imaging._volume import FWHM_PER_SIGMA, local_mean
 
 
 @dataclass(frozen=True, eq=False)
-class Prepared:
-    """A scan on the grid.
+class Prepared(Placed):
+    """A scan on the grid, with its measures.
 
-    `volume` is float32 in RAS order and `affine` places it. `score` is its match to the template; an
-    ``aligned`` scan has none (NaN) until `assemble` compares it with its cohort. `problem` says why it
-    fails QC, and is empty if it passes. `checksum` is the SHA-256 of the file, and `digest` that of its
-    voxels however they are stored. `views` are the cuts for the contact sheets. `blank` marks the voxels of
-    `volume` that are out of view or erased, and `signature` tells its brain from others. `mni` says that the
-    grid is in MNI space.
+    `volume` stays the person's own image, neither warped nor smoothed. After a warp, `score`, `problem` and
+    `views` are about the warped one. `volumes` are in millilitres, and there are none without a warp.
     """
 
-    volume: np.ndarray
-    affine: np.ndarray
-    score: float
-    problem: str
-    checksum: str
-    digest: str
-    views: np.ndarray
-    blank: np.ndarray
-    signature: np.ndarray
-    mni: bool
+    unsmoothed: dict[str, np.ndarray]
+    smoothing: float
+    volumes: dict[str, float]
 
-    @property
-    def passed(self) -> bool:
-        return not self.problem
-
-
-@dataclass(frozen=True, eq=False)
-class _Placed:
-    """A head on the MNI grid, unmasked."""
-
-    head: np.ndarray
-    blank: np.ndarray
-    score: float
-    problem: str
+    @cached_property
+    def maps(self) -> dict[str, np.ndarray]:
+        """Each measure that was asked for, like `volume`. Smoothing does not reach outside the brain."""
+        if not self.smoothing:
+            return self.unsmoothed
+        brain = grid_mask() if self.mni else filled(np.abs(self.volume) > 0.1 * brightness(self.volume))
+        sigma = self.smoothing / FWHM_PER_SIGMA / nib.affines.voxel_sizes(self.affine)
+        return {name: local_mean(data, brain, sigma) * brain for name, data in self.unsmoothed.items()}
 
 
 def prepare_scan(path: str | Path, preprocessing: Preprocessing) -> Prepared:
-    """Bring a scan to the grid. Raises `ScanError` if it cannot be read, but not if it fails QC."""
-    if preprocessing.space != "aligned":
-        check_field_of_view(path, check_header(path, preprocessing.orientation))
-    scan = read_scan(path, preprocessing.orientation)
-    digest, problem = voxel_digest(scan), ""
-    if preprocessing.normalize:
-        scan, problem = restore_intensities(scan)
-    if preprocessing.space == "aligned":
-        resized = scan.resized(_aligned_shape(scan.data.shape))
-        volume, affine, score = resized.data, resized.affine, float("nan")
-        views, blank, region = aligned_views(volume), blank_in_aligned(volume), np.ones(volume.shape, bool)
-    else:
-        place = _registered if preprocessing.space == "native" else _resampled
-        # More threads round differently, and registration would then stop at another pose.
-        with threadpool_limits(1):
-            placed = place(scan.shrunk(WORKING_SPACING), preprocessing)
-        volume, affine, score = np.where(grid_mask(), placed.head, 0), MNI_AFFINE, placed.score
-        views, blank, region = template_views(placed.head), placed.blank, grid_interior()
-        problem = problem or placed.problem
-    if preprocessing.normalize:
-        volume = volume / np.float32(brightness(volume))
-    return Prepared(
-        volume=volume,
-        affine=affine,
-        score=score,
-        problem=problem,
-        checksum=scan_checksum(path),
-        digest=digest,
-        views=views,
-        blank=blank,
-        signature=signature(volume, region),
-        mni=preprocessing.space != "aligned",
-    )
+    """Bring a scan to the grid. Raises `ScanError` if it cannot be used at all, but not if it fails QC."""
+    placed = place_scan(path, preprocessing)
+    derived = derive(path, preprocessing, placed, regions_for_volumes) if preprocessing.segments else None
+    return combine(placed, derived, preprocessing)
+
+
+def combine(placed: Placed, derived: Derived | None, preprocessing: Preprocessing) -> Prepared:
+    maps, volumes = {"t1": placed.volume}, {}
+    if derived:
+        maps, volumes = maps | derived.maps, derived.volumes
+        if derived.views is not None:
+            placed = replace(placed, views=derived.views)
+            if placed.passed:  # a warp can flatter a scan that lies in the wrong place
+                placed = replace(placed, score=derived.score, problem=derived.problem)
+    chosen = {name: maps[name] for name in preprocessing.measures}
+    return Prepared(**vars(placed), unsmoothed=chosen, smoothing=preprocessing.smoothing, volumes=volumes)
 
 
 def cut(prepared: Prepared, slab: Slab | None) -> tuple[np.ndarray, Grid]:
-    """The slab (None: the whole volume) as an array like one X, and the grid that puts it back."""
-    image, grid = cut_block(prepared.volume, prepared.affine, slab)
-    return image, replace(grid, mni=prepared.mni)
-
-
-def grid_for(header: Header | None, preprocessing: Preprocessing, slab: Slab | None) -> Grid:
-    """The grid that `cut` will give, known before any voxel is read. Only ``aligned`` needs a header."""
-    if preprocessing.space != "aligned":
-        return replace(cut_block(np.zeros(SHAPE, bool), MNI_AFFINE, slab)[1], mni=True)
-    if header is None:
-        raise ValueError("The grid of aligned scans depends on their header.")
-    turn = nib.orientations.io_orientation(header.affine)
-    stored = tuple(header.shape[axis] for axis in np.argsort(turn[:, 0]))
-    in_ras = header.affine @ nib.orientations.inv_ornt_aff(turn, header.shape)
-    shape = _aligned_shape(stored)
-    return cut_block(np.zeros(shape, bool), resized_affine(in_ras, stored, shape), slab)[1]
-
-
-def _aligned_shape(shape: tuple[int, ...]) -> tuple[int, ...]:
-    return SHAPE[0], min(SHAPE[1], shape[1]), SHAPE[2]
-
-
-def check_field_of_view(path: str | Path, header: Header) -> None:
-    low, high = _HEAD_RANGE_MM
-    extent = nib.affines.voxel_sizes(header.affine) * header.shape
-    if extent.min() < low or extent.max() > high:
-        raise ScanError(
-            f"{path} spans {' x '.join(f'{mm:.0f}' for mm in extent)} mm, which is not a whole brain. "
-            "Check the voxel size in its header. For slabs on a common grid, set cohort.space to aligned.",
-            "not a whole brain",
-        )
-
-
-def _registered(scan: Volume, preprocessing: Preprocessing) -> _Placed:
-    from air.imaging._register import register
-
-    found = register(scan, preprocessing.seed)
-    blank = blank_in_template(found.volume, found.covered)
-    advice = (
-        "It may not be a T1-weighted brain scan, or its header may give the wrong orientation or voxel size."
-    )
-    problem = _template_problem(found.score, blank, preprocessing, advice) or _quality.size_problem(
-        found.to_scan
-    )
-    return _Placed(found.volume, blank, found.score, problem)
-
-
-def _resampled(scan: Volume, preprocessing: Preprocessing) -> _Placed:
-    head = scan.smoothed_to(MNI_SPACING).sampled(SHAPE, MNI_AFFINE)
-    covered = scan.covers(SHAPE, MNI_AFFINE)
-    contrasts = ("t1",) if preprocessing.normalize else ("t1", "gm")
-    pairs = [_quality.template_details(head, covered, contrast) for contrast in contrasts]
-    scores = [_quality.correlation(*pair) for pair in pairs]
-    score, details = max(scores), pairs[np.argmax(scores)]
-    blank = blank_in_template(head, covered)
-    advice = "It may not be in MNI space, or not T1-weighted; grey-matter maps need normalize: false."
-    problem = _template_problem(score, blank, preprocessing, advice)
-    if not problem and (offset := _quality.offset(*details)) > _quality.MAX_OFFSET:
-        problem = f"It lies about {offset * MNI_SPACING:.0f} mm from the template, so it is not in MNI space."
-    return _Placed(head, blank, score, problem)
-
-
-def _template_problem(score: float, blank: np.ndarray, preprocessing: Preprocessing, advice: str) -> str:
-    if score < _quality.PASS_MARK:
-        return f"Its match to the template is {score:.2f}, and {_quality.PASS_MARK} is needed. {advice}"
-    share = 1 - blank[template_tissue(preprocessing.normalize)].mean()
-    if share < _quality.MIN_COVERAGE:
-        return (
-            f"Only {share:.0%} of the brain is in its field of view and not blank; "
-            f"{_quality.MIN_COVERAGE:.0%} is needed."
-        )
-    return ""
+    """The slab (None: the whole volume) of each measure, side by side, and the grid that puts one back."""
+    parts = {}
+    for name, data in prepared.maps.items():
+        parts[name], grid = cut_block(data, prepared.affine, slab)
+    return join_measures(parts), replace(grid, mni=prepared.mni)

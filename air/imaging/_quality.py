@@ -18,6 +18,8 @@ from air.imaging._template import grid_mask, grid_template, ventricle_zone
 PASS_MARK = 0.35
 CONVINCING = 0.5  # a registration that scores less is tried again from other starts
 MIN_COVERAGE = 0.85  # the share of the brain that must be in the field of view
+WARPED_PASS_MARK = 0.55
+MAX_FOLDED = 0.001  # the share of the brain in which a warp may fold
 MAX_OFFSET = 1  # in voxels of the grid, for scans that AIR did not register
 
 _FINE, _BROAD, _BROAD_IN_COHORT = 0.7, 3.0, 1.5  # Gaussian widths, in voxels of the grid
@@ -46,6 +48,20 @@ def size_problem(to_scan: np.ndarray) -> str:
         f"Its brain is {stretches.min():.2f} to {stretches.max():.2f} times as long as the template's, "
         "depending on the direction, and no head is that size. Check the voxel size in its header."
     )
+
+
+def warp_problem(score: float, folded: float) -> str:
+    if score < WARPED_PASS_MARK:
+        return (
+            f"Its match to the template after the warp is {score:.2f}, and {WARPED_PASS_MARK} is needed. "
+            "Look for motion, or too little contrast between grey and white matter."
+        )
+    if folded > MAX_FOLDED:
+        return (
+            f"Its warp folds in {folded:.1%} of the brain, and {MAX_FOLDED:.1%} is allowed, so its local "
+            "volumes cannot be trusted. Look for a large lesion."
+        )
+    return ""
 
 
 def alignment_problem(score: float, offset: int) -> str:

@@ -50,14 +50,14 @@ def _register_from(head: Volume, start: np.ndarray, seed: int) -> Registration:
     medium = head.shrunk(_MEDIUM)
     to_scan = _itk.fit(*_level(_COARSE), medium.shrunk(_COARSE), start, affine=False, samples=3000, seed=seed)
     to_scan = _itk.fit(*_level(_MEDIUM), medium, to_scan, affine=True, samples=5000, seed=seed)
-    head = _without_bias(head, to_scan)
+    head = without_bias(head, to_scan)
     to_scan = _itk.fit(*_level(WORKING_SPACING), head, to_scan, affine=True, samples=10000, seed=seed)
     volume = head.smoothed_to(MNI_SPACING).sampled(SHAPE, to_scan @ MNI_AFFINE)
     covered = head.covers(SHAPE, to_scan @ MNI_AFFINE)
     return Registration(volume, covered, to_scan, template_match(volume, covered))
 
 
-def _without_bias(head: Volume, to_scan: np.ndarray) -> Volume:
+def without_bias(head: Volume, to_scan: np.ndarray) -> Volume:
     """N4 on a sparse lattice of white matter, whose voxels are picked and not averaged with their rim."""
     lattice, inside = _level(_BIAS_SPACING)
     brain = inside & (template().sampled(inside.shape, lattice.affine) > _WHITE)
@@ -80,9 +80,4 @@ def _level(spacing: float) -> tuple[Volume, np.ndarray]:
     """
     brain = template().shrunk(spacing)
     mask = (template_mask().shrunk(spacing).data > 0.5) & (ventricle_zone().shrunk(spacing).data < 0.5)
-    inside = np.argwhere(mask)
-    low, high = np.maximum(inside.min(axis=0) - 1, 0), inside.max(axis=0) + 2
-    box = tuple(slice(*ends) for ends in zip(low, high, strict=True))
-    affine = brain.affine.copy()
-    affine[:3, 3] += affine[:3, :3] @ low
-    return Volume(brain.data[box].copy(), affine), mask[box].copy()
+    return brain.cropped(mask, 1), Volume(mask, brain.affine).cropped(mask, 1).data

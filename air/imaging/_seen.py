@@ -9,7 +9,8 @@ import numpy as np
 from air.imaging import _quality
 from air.imaging._blank import expected_tissue, template_tissue
 from air.imaging._grid import MNI_AFFINE, cut_block
-from air.imaging._prepare import Prepared
+from air.imaging._measures import MEASURES, split_measures
+from air.imaging._prepare import Prepared, cut
 from air.imaging._settings import Preprocessing, Slab
 
 MAX_MISSING = 0.01  # the share of the slab's tissue that may be blank or out of view
@@ -38,8 +39,8 @@ class Expectation:
         reach = _FARTHEST_REAL * np.median([_size(image - middle) for image in X])
         return cls(middle, float(reach), preprocessing, slab)
 
-    def problem(self, scan: Prepared) -> str:
-        """Why the scan fails, or nothing."""
+    def problem(self, scan: Prepared, image: np.ndarray) -> str:
+        """Why the scan fails, or nothing. `image` is its slab of whatever `middle` is the middle of."""
         blank = cut_block(scan.blank, scan.affine, self.slab)[0]
         missing = (blank & self.tissue).sum() / max(self.tissue.sum(), 1)
         if missing > MAX_MISSING:
@@ -47,7 +48,7 @@ class Expectation:
                 f"Of the brain that the model sees, {missing:.1%} is blank or outside its field of view, and "
                 f"{MAX_MISSING:.0%} is allowed. It may have been cropped, or defaced too deeply."
             )
-        distance = _size(cut_block(scan.volume, scan.affine, self.slab)[0] - self.middle)
+        distance = _size(image - self.middle)
         if self.reach and distance > max(_TOO_FAR * self.reach, _NEVER_TOO_FAR * _size(self.middle)):
             return (
                 f"It lies {distance / self.reach:.3g} times as far from the cohort as real brains do. "
@@ -64,14 +65,18 @@ def check_new_scan(
     `mean` is the mean of the training scans' slabs, and `reach` the root-mean-square distance from it within
     which nearly all of them lie.
     """
-    expected = Expectation(mean, reach, preprocessing, slab)
+    image, grid = cut(scan, slab)
+    # The measure that is most like the person's own image stands for it.
+    name = min(preprocessing.measures, key=list(MEASURES).index)
+    image, mean = (split_measures(each, preprocessing.measures)[name] for each in (image, mean))
+    # A patient's local volumes may lie any distance from the cohort's.
+    expected = Expectation(mean, 0.0 if name == "jacobian" else reach, preprocessing, slab)
     score, problem = scan.score, scan.problem
     if preprocessing.space == "aligned" and expected.has_anatomy:
-        image, grid = cut_block(scan.volume, scan.affine, slab)
         details = [_quality.cohort_detail(grid.to_ras(each)) for each in (image, mean)]
         score = _quality.correlation(*details)
         problem = problem or _quality.alignment_problem(score, _quality.offset(*details))
-    return replace(scan, score=score, problem=problem or expected.problem(scan))
+    return replace(scan, score=score, problem=problem or expected.problem(scan, image))
 
 
 def _size(image: np.ndarray) -> float:

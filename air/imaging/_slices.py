@@ -17,11 +17,12 @@ FORMAT_VERSION = 2
 
 @dataclass(frozen=True)
 class Space:
-    """Where the slices lie. `anatomy` (the template or the cohort mean) and `mask` are shaped like one scan."""
+    """Where the slices lie. `anatomy` (the template or the cohort mean) and `mask` are like one measure."""
 
     grid: Grid
     anatomy: NDArray[np.float32]
     mask: NDArray[np.bool_]
+    measures: tuple[str, ...] = ("t1",)
 
 
 def write_slices(path: str | Path, stack: Stack) -> None:
@@ -35,6 +36,7 @@ def write_slices(path: str | Path, stack: Stack) -> None:
         axis=stack.grid.axis,
         mni=stack.grid.mni,
         signatures=stack.signatures,
+        measures=stack.measures,
         anatomy=stack.anatomy,
         mask=stack.mask,
     )
@@ -44,7 +46,8 @@ def read_space(path: str | Path) -> Space:
     with _open(path) as file:
         mni = file["mni"] if "mni" in file else on_mni_lattice(file["affine"])  # format 1 does not say
         grid = Grid(tuple(file["shape"]), file["affine"], str(file["axis"]), bool(mni))
-        return Space(grid, file["anatomy"], file["mask"])
+        measures = tuple(map(str, file.get("measures", ["t1"])))
+        return Space(grid, file["anatomy"], file["mask"], measures)
 
 
 def read_scans(path: str | Path) -> tuple[NDArray[np.float32], NDArray[np.str_]]:

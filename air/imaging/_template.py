@@ -36,6 +36,16 @@ def template_mask() -> Volume:
 
 
 @cache
+def box() -> Volume:
+    """The template's mask, cropped to the voxels on which warps are found."""
+    return template_mask().cropped(template_mask().data > 0, 2)
+
+
+def on_box(volume: Volume) -> Volume:
+    return Volume(volume.sampled(box().data.shape, box().affine), box().affine)
+
+
+@cache
 def ventricle_zone() -> Volume:
     """The ventricles and the 10 mm into which they may grow, as 0 and 1 on the voxels of `template`."""
     deep = scipy.ndimage.binary_erosion(template_mask().data, iterations=13)

@@ -36,6 +36,14 @@ class Volume:
         lengths = np.where(self.spacing < 0.85 * spacing, np.round(self.extent / spacing), self.data.shape)
         return self.resized(tuple(max(int(length), 1) for length in lengths))
 
+    def cropped(self, mask: np.ndarray, margin: int) -> Volume:
+        """The block that holds `mask` and, where there is room, `margin` more voxels."""
+        inside = np.argwhere(mask)
+        low, high = np.maximum(inside.min(axis=0) - margin, 0), inside.max(axis=0) + 1 + margin
+        affine = self.affine.copy()
+        affine[:3, 3] += affine[:3, :3] @ low
+        return Volume(self.data[tuple(map(slice, low, high))].copy(), affine)
+
     def smoothed_to(self, resolution: float) -> Volume:
         """Blurred from the size of its voxels to `resolution` millimetres (full width at half maximum)."""
         sigma = _antialias_sigma(resolution / self.spacing)
@@ -60,6 +68,13 @@ class Volume:
             index = row[0] * i + row[1] * j + row[2] * k + row[3]
             inside &= (index >= -0.5) & (index <= length - 0.5)
         return inside
+
+
+def local_mean(data: np.ndarray, counted: np.ndarray, sigma: np.ndarray) -> np.ndarray:
+    """A Gaussian blur, `sigma` voxels wide, that sees only the voxels that are `counted`."""
+    weight = counted.astype(np.float32)
+    blur = scipy.ndimage.gaussian_filter
+    return blur(data * weight, sigma) / np.maximum(blur(weight, sigma), 1e-6)
 
 
 def resized_affine(affine: np.ndarray, old: tuple[int, ...], new: tuple[int, ...]) -> np.ndarray:

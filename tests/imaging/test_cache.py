@@ -12,6 +12,7 @@ import pytest
 
 from air.errors import InputError
 from air.imaging import Preprocessing, ScanError, _cache, prepare_batch, prepare_scan, scan_stamp
+from air.imaging._place import place_scan
 from tests.imaging.phantoms import image, save
 
 ALIGNED = Preprocessing("aligned")
@@ -28,14 +29,14 @@ def run(tmp_path, monkeypatch):
 
     def counted(path, preprocessing):
         prepared.append(Path(path).name)
-        return prepare_scan(path, preprocessing)
+        return place_scan(path, preprocessing)
 
     def batch(*paths, preprocessing=ALIGNED):
         prepared.clear()
         prepare_batch(paths, preprocessing, tmp_path / "cache", "Test")
         return list(prepared)
 
-    monkeypatch.setattr(_cache, "prepare_scan", counted)
+    monkeypatch.setattr(_cache, "place_scan", counted)
     return batch
 
 
@@ -114,7 +115,7 @@ def test_a_refusal_names_the_file_that_was_asked_for(tmp_path, run):
 def test_a_scan_replaced_while_it_is_read_does_not_spoil_the_entry_of_its_old_content(tmp_path, monkeypatch):
     first, same = scan(tmp_path / "a.nii"), scan(tmp_path / "b.nii")
     with monkeypatch.context() as patch:
-        patch.setattr(_cache, "prepare_scan", lambda path, how: prepare_scan(scan(path, seed=1), how))
+        patch.setattr(_cache, "place_scan", lambda path, how: place_scan(scan(path, seed=1), how))
         _cache.fetch(first, ALIGNED, tmp_path / "cache")
     assert _cache.fetch(same, ALIGNED, tmp_path / "cache").digest == prepare_scan(same, ALIGNED).digest
 

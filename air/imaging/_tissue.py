@@ -1,0 +1,158 @@
+"""Fluid, grey and white matter in a T1-weighted brain of about 2 mm, from brightness and shape alone.
+
+No template is needed, so the same rules serve any space, and a brain that is unlike the template.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+
+from air.imaging import _itk
+from air.imaging._intensity import filled
+from air.imaging._volume import Volume, local_mean
+
+GREY = 0.65  # where grey matter lies between fluid (0) and white matter (1) in `Tissues.contrast`
+
+_WHITEST, _FAT = 1.2, 1.6  # on the same scale
+_COARSE_MM = 4.0
+_SURFACE_MM = 12.0  # fluid nearer than this to the outside is in a sulcus
+_MIDLINE_MM = 5.0  # fluid nearer than this to the midline may lie between the hemispheres
+_FLOOR_MM, _ROOF_MM = 12.0, 20.0  # the bodies of the ventricles lie this far below and above the centre
+_DEEP = 0.6  # share of the greatest depth, beyond which the darkest fluid is in the ventricles
+_THICK_MM = 3.5
+_EDGE_MM = 4.0
+_MIN_DEPTH_MM, _MAX_DEPTH_MM = 25.0, 70.0
+_MAX_FILLED, _SKULL_DIP = 0.9, 0.85
+_WALL_VOXELS = 2  # how far the fluid's darkness reaches into the wall of a ventricle
+
+
+class NoContrastError(Exception):
+    """The image does not have three levels of brightness."""
+
+
+@dataclass(frozen=True, eq=False)
+class Tissues:
+    """Maps on the scan's voxels, all 0 outside the brain.
+
+    `contrast` is the scan with fluid at 0, grey matter at `GREY` and white matter at 1. `brain` is the share
+    of each voxel that is grey or white, `grey` the share that is grey, and `ventricles` the share that is
+    lateral ventricle. `grey_or_wall` is `grey` by brightness alone, which also counts the walls of the ventricles.
+    """
+
+    contrast: Volume
+    brain: Volume
+    grey: Volume
+    grey_or_wall: Volume
+    ventricles: Volume
+
+
+def segment(scan: Volume, region: np.ndarray) -> Tissues:
+    """Divide the brain that roughly fills `region` into its tissues."""
+    depth = _depth(region, scan)
+    contrast = _contrast(scan, depth)
+    inside = _without_dura(contrast, region, scan.spacing)
+    lateral, third = _ventricles(Volume(contrast, scan.affine), depth)
+    contrast = np.minimum(contrast, _WHITEST) * inside
+    brain = np.minimum(contrast / GREY, 1)
+    grey_or_wall = np.minimum(brain, np.maximum(1 - contrast, 0) / (1 - GREY))
+
+    # A mix of fluid and white matter is as bright as grey matter. So a ventricle's wall is taken to be
+    # made of whatever lies behind it.
+    wall = _grown(lateral | third, _WALL_VOXELS, scan.spacing)
+    behind = local_mean(contrast, ~wall & (contrast > 0.75 * GREY), 2.0 / scan.spacing)
+    behind = np.clip(behind[wall], GREY, 1)
+    brain[wall] = np.minimum(contrast[wall] / behind, 1)
+    grey = grey_or_wall.copy()
+    grey[wall] = np.minimum(grey[wall], brain[wall] * (1 - behind) / (1 - GREY))
+    maps = contrast, brain, grey, grey_or_wall, (1 - brain) * _grown(lateral, 1, scan.spacing)
+    return Tissues(*(Volume(data, scan.affine) for data in maps))
+
+
+def stripped_region(scan: Volume) -> np.ndarray | None:
+    """The brain of a scan that shows nothing else, or None if it has a skull or is not the size of a brain."""
+    signal = scan.data > 0.1 * np.percentile(scan.data, 98)
+    closed = ~_grown(~_grown(signal, 2, scan.spacing), 2, scan.spacing)
+    region = filled(closed)
+    depth = _depth(region, scan)
+    if region.mean() > _MAX_FILLED or not _MIN_DEPTH_MM < depth.max() < _MAX_DEPTH_MM:
+        return None
+    # A brain brightens from its surface inward. A head has a bright scalp, and then a dark skull.
+    top = np.arange(region.shape[2]) > scipy.ndimage.center_of_mass(region)[2]
+    layers = np.ceil(depth / 3).astype(int) * top
+    profile = scipy.ndimage.mean(scan.data, layers, np.arange(1, 7))
+    return None if (profile < _SKULL_DIP * np.maximum.accumulate(profile)).any() else region
+
+
+def _contrast(scan: Volume, depth: np.ndarray) -> np.ndarray:
+    """The scan mapped piecewise linearly, so that fluid is 0, grey matter `GREY` and white matter 1.
+
+    Grey and white are each the median of the voxels nearest to them, so atrophy hardly moves either.
+    """
+    values = np.sort(scan.data[depth > _EDGE_MM])
+    if not values.size:
+        raise NoContrastError
+    fluid = np.percentile(scan.data[depth > depth.max() / 3], 0.5)
+    white = np.percentile(values, 85)
+    grey = fluid + GREY * (white - fluid)
+    for _ in range(10):
+        first_grey, first_white = np.searchsorted(
+            values, np.array([fluid + grey, grey + white], values.dtype) / 2
+        )
+        if not first_grey < first_white < len(values):
+            raise NoContrastError
+        grey, white = values[(first_grey + first_white) // 2], values[(first_white + len(values)) // 2]
+    levels = [fluid, grey, white, 2 * white - fluid]
+    return np.interp(scan.data, levels, [0, GREY, 1, 2]).astype(np.float32)
+
+
+def _depth(region: np.ndarray, scan: Volume) -> np.ndarray:
+    """Millimetres from the outside of `region`. The faces of a slab are not an outside."""
+    coarse = Volume(region.astype(np.float32), scan.affine).shrunk(_COARSE_MM)
+    depth = scipy.ndimage.distance_transform_edt(coarse.data > 0.5, coarse.spacing)
+    return Volume(depth.astype(np.float32), coarse.affine).resized(region.shape).data * region
+
+
+def _without_dura(contrast: np.ndarray, region: np.ndarray, spacing: np.ndarray) -> np.ndarray:
+    """The brain and the voxels that touch it. Dura and marrow are thin sheets, with fluid or bone between."""
+    solid = region & (contrast > 0.6 * GREY) & (contrast < _FAT)
+    pieces, _ = scipy.ndimage.label(~_grown(~solid, 1, spacing))
+    sizes = np.bincount(pieces.ravel())
+    sizes[0] = 0
+    core = (sizes > 0.01 * sizes.max())[pieces]
+    return _grown(core, 2, spacing) & (contrast < _FAT)
+
+
+def _ventricles(contrast: Volume, depth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The lateral ventricles, and the third with the deep fluid beside it.
+
+    The first are the fluid that is more widely joined to each hemisphere's darkest deep fluid than to the
+    surface. Their temporal horns are left out, since they cannot be told from the cisterns around the hippocampus.
+    """
+    rightward, upward = (_from_centre(contrast.affine[axis], depth > 0) for axis in (0, 2))
+    blurred = scipy.ndimage.gaussian_filter(contrast.data, 1.5 / contrast.spacing)
+    fluid = (contrast.data < 0.75 * GREY) & (depth > _SURFACE_MM)
+    deep = fluid & (depth > _DEEP * depth.max())
+    third = deep & (np.abs(rightward) < _MIDLINE_MM) & (upward < 0)
+    fluid &= upward > -_FLOOR_MM
+    deep &= fluid & (upward < _ROOF_MM)
+    basins = np.where(fluid, 0, 1).astype(np.uint8)
+    for side in (deep & (rightward < -_MIDLINE_MM), deep & (rightward > _MIDLINE_MM)):
+        basins[side & (blurred <= blurred[side].min(initial=1) + 0.1)] = 2
+    return _itk.watershed(blurred, basins) == 2, third
+
+
+def _from_centre(direction: np.ndarray, region: np.ndarray) -> np.ndarray:
+    """Each voxel's distance from the centre of `region`, along a row of its affine."""
+    place = np.tensordot(direction[:3].astype(np.float32), np.indices(region.shape, np.float32), 1)
+    return place - place[region].mean()
+
+
+def _grown(mask: np.ndarray, voxels: int, spacing: np.ndarray) -> np.ndarray:
+    """Grown by a ball, which is flat across thick slices."""
+    steps = np.ix_(
+        *(np.arange(-reach, reach + 1) for reach in np.where(spacing < _THICK_MM, voxels, voxels // 2))
+    )
+    return scipy.ndimage.binary_dilation(mask, sum(step**2 for step in steps) <= voxels**2)

@@ -1,0 +1,37 @@
+"""Regional volumes, in millilitres of the person's own head."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from air.imaging._atlas import Regions
+
+_VENTRICLES = ("lateral_ventricle_left", "lateral_ventricle_right")
+# These are part white, or as bright as if they were, so all their tissue counts.
+_DEEP = ("hippocampus", "amygdala", "thalamus", "caudate", "putamen", "pallidum", "accumbens", "brain_stem")
+_VENTRICLE_PERCENT = 5  # no other fluid is near, so the atlas need only say where to look
+
+
+def regional_volumes(
+    regions: Regions, millilitres: np.ndarray, brain: np.ndarray, grey: np.ndarray
+) -> dict[str, float]:
+    """All arrays are on the voxels of `regions`: what each voxel holds in the person's head, and its tissues."""
+
+    def total(weights: np.ndarray, share: np.ndarray) -> np.ndarray:
+        return weights @ (share * millilitres).ravel(order="F").astype(float)
+
+    grey_in = total(regions.percent, grey) / 100
+    brain_in = total(regions.percent, brain) / 100
+    fluid_in = total(regions.percent >= _VENTRICLE_PERCENT, 1 - brain)
+    volumes = {}
+    for row, column in enumerate(regions.columns):
+        amounts = fluid_in if column in _VENTRICLES else brain_in if column.startswith(_DEEP) else grey_in
+        volumes[column] = float(amounts[row])
+    first = {
+        "brain": float((brain * millilitres).sum(dtype=float)),
+        "grey_matter": float((grey * millilitres).sum(dtype=float)),
+        "ventricles": sum(volumes[column] for column in _VENTRICLES),
+        "hippocampus_left": volumes["hippocampus_left"],
+        "hippocampus_right": volumes["hippocampus_right"],
+    }
+    return first | volumes

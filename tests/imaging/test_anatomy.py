@@ -1,0 +1,241 @@
+"""Warps, grey matter and volumes give back what was planted in a phantom."""
+
+from dataclasses import replace
+
+import nibabel as nib
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from air.imaging import (
+    MEASURES,
+    Preprocessing,
+    ScanError,
+    Slab,
+    _anatomy,
+    _cache,
+    _quality,
+    assemble,
+    check_new_scan,
+    cut,
+    fetch,
+    harvard_oxford,
+    prepare_scan,
+    read_space,
+    sharp_t1,
+    split_measures,
+    write_slices,
+)
+from air.imaging._grid import MNI_AFFINE, SHAPE
+from air.imaging._template import box, grid_mask, template
+from air.imaging._tissue import segment
+from air.imaging._volume import Volume
+from air.imaging._warp import Warp
+from tests.imaging.phantoms import STORAGE, cohort, head, image, millimetres, person, save
+
+WARPED = Preprocessing("mni", registration="nonlinear", measures=tuple(MEASURES))
+GREY = Preprocessing("aligned", measures=("grey_matter",))
+LEFT_HIPPOCAMPUS, RIGHT_HIPPOCAMPUS = (-26, -21, -14), (26, -21, -14)
+SHRINKAGE, SIZE = 0.7, 0.9
+GRID_MM = millimetres(image(np.zeros(SHAPE), MNI_AFFINE))
+
+
+def near(centre, radius=6):
+    return np.linalg.norm(GRID_MM - centre, axis=-1) < radius
+
+
+def swollen(centre, radii, factor):
+    """The template, with an ellipsoid of it at `factor` times its volume. The change fades by twice the radii."""
+    base = image(template().data, template().affine)
+    away = millimetres(base) - centre
+    fade = np.clip(2 - np.linalg.norm(away / radii, axis=-1), 0, 1) ** 2
+    source = centre + away * (1 + (factor ** (-1 / 3) - 1) * fade[..., None])
+    voxels = nib.affines.apply_affine(np.linalg.inv(base.affine), source)
+    data = ndimage.map_coordinates(template().data, np.moveaxis(voxels, -1, 0), order=1)
+    return image(100 * data, base.affine)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("anatomy")
+
+
+@pytest.fixture(scope="module")
+def scans(folder):
+    """A healthy brain, and one with a small left hippocampus, which is stored from right to left."""
+    shrunk = swollen(LEFT_HIPPOCAMPUS, (14, 24, 16), SHRINKAGE).as_reoriented(STORAGE["LAS"])
+    return cohort(folder, [image(100 * template().data, template().affine), shrunk])
+
+
+@pytest.fixture(scope="module")
+def pair(folder, scans):
+    return [fetch(path, WARPED, folder / "cache") for path in scans["path"]]
+
+
+def test_a_shrunken_left_hippocampus_shows_on_the_left_of_the_jacobian(pair):
+    change = np.exp(pair[1].maps["jacobian"] - pair[0].maps["jacobian"])
+    assert change[near(LEFT_HIPPOCAMPUS)].mean() == pytest.approx(SHRINKAGE, abs=0.08)
+    assert change[near(RIGHT_HIPPOCAMPUS)].mean() == pytest.approx(1, abs=0.02)
+
+
+def test_a_shrunken_left_hippocampus_shows_on_the_left_of_the_volumes(pair):
+    healthy, ill = (scan.volumes for scan in pair)
+    assert 3.5 < healthy["hippocampus_left"] < 5.5
+    assert ill["hippocampus_left"] / healthy["hippocampus_left"] == pytest.approx(SHRINKAGE, abs=0.1)
+    assert ill["hippocampus_right"] / healthy["hippocampus_right"] == pytest.approx(1, abs=0.02)
+
+
+def test_volumes_are_those_of_the_persons_own_head_and_the_jacobian_is_without_its_size(folder, pair):
+    pose = nib.affines.from_matvec(SIZE * nib.eulerangles.euler2mat(x=0.2), (20, -30, 10))
+    path = save(image(100 * template().data, pose @ template().affine), folder / "small.nii")
+    native = replace(WARPED, space="native")
+    small = fetch(path, native, folder / "cache")
+    assert small.volumes["head_scale"] == pytest.approx(SIZE**3, rel=0.02)
+    for column in ("brain", "grey_matter", "ventricles", "hippocampus_left"):
+        assert small.volumes[column] == pytest.approx(SIZE**3 * pair[0].volumes[column], rel=0.06)
+    assert np.abs(small.maps["jacobian"][grid_mask()]).mean() < 0.05
+
+    sharp = sharp_t1(path, native, small)
+    assert (
+        np.corrcoef(sharp.get_fdata().ravel(), template().sampled(sharp.shape, sharp.affine).ravel())[0, 1]
+        > 0.98
+    )
+
+
+def test_ventricles_three_times_the_size_are_brought_in_and_pass(folder, pair):
+    path = save(swollen((0, -12, 16), (42, 60, 30), 3), folder / "wide.nii")
+    wide, healthy = fetch(path, WARPED, folder / "cache"), pair[0]
+    assert wide.volumes["ventricles"] / healthy.volumes["ventricles"] > 2.2
+    middle = near((0, -12, 16), 30)
+
+    def fluid(volume):
+        return (volume[middle] < 0.55).sum()
+
+    assert fluid(wide.volume) > 1.8 * fluid(healthy.volume)
+    assert fluid(wide.maps["t1"]) < 1.25 * fluid(healthy.maps["t1"])
+    assert not np.array_equal(wide.views, fetch(path, Preprocessing("mni"), folder / "cache").views)
+
+
+def test_the_jacobian_of_a_linear_map_is_its_determinant():
+    matrix = np.array([[1.1, 0.2, 0.0], [-0.1, 0.8, 0.1], [0.05, 0.0, 1.3]])
+    shifts = millimetres(image(box().data, box().affine)) @ (matrix - np.eye(3)).T
+    assert Warp(np.moveaxis(shifts, -1, 0)).jacobian == pytest.approx(np.linalg.det(matrix))
+
+
+def test_a_folded_warp_fails_qc(scans, pair, monkeypatch):
+    shifts = np.zeros((3, *box().data.shape), np.float32)
+    shifts[0, 20:23] = np.array([3, 0, -3])[:, None, None]
+    monkeypatch.setattr(_anatomy, "find_warp", lambda tissues: Warp(shifts))
+    scan = prepare_scan(scans["path"][0], WARPED)
+    assert pair[0].passed
+    assert "folds" in scan.problem
+    assert np.isfinite(scan.maps["jacobian"]).all()
+
+
+def test_a_poor_match_after_the_warp_fails_qc():
+    assert "after the warp is 0.40" in _quality.warp_problem(0.4, folded=0)
+
+
+def test_the_cache_gives_what_a_new_scan_gets(folder, scans, pair):
+    fresh, cached = prepare_scan(scans["path"][1], WARPED), fetch(scans["path"][1], WARPED, folder / "cache")
+    np.testing.assert_array_equal(cut(fresh, None)[0], cut(cached, None)[0])
+    assert (fresh.volumes, fresh.score) == (cached.volumes, cached.score)
+
+
+def test_other_measures_or_smoothing_register_nothing_again(folder, scans, pair, monkeypatch):
+    path, cache = scans["path"][0], folder / "cache"
+    monkeypatch.setattr(_cache, "place_scan", None)
+    monkeypatch.setattr(_anatomy, "find_warp", None)
+    assert list(fetch(path, replace(WARPED, measures=("jacobian",), smoothing=8), cache).maps) == ["jacobian"]
+    np.testing.assert_array_equal(fetch(path, Preprocessing("mni"), cache).maps["t1"], pair[0].volume)
+    affine = fetch(path, Preprocessing("mni", measures=("grey_matter",)), cache)
+    truth = template("gm").smoothed_to(3.25).sampled(SHAPE, MNI_AFFINE)
+    assert np.corrcoef(affine.maps["grey_matter"][grid_mask()], truth[grid_mask()])[0, 1] > 0.8
+    assert not affine.volumes
+
+
+def test_smoothing_has_its_width_and_leaves_the_rim_as_bright(pair):
+    spike = np.zeros(SHAPE, np.float32)
+    spike[24, 30, 24] = 1
+    maps = replace(pair[0], unsmoothed={"flat": np.float32(grid_mask()), "spike": spike}, smoothing=13.0).maps
+    np.testing.assert_allclose(maps["flat"], grid_mask(), atol=1e-5)
+    assert maps["spike"][26, 30, 24] / maps["spike"].max() == pytest.approx(0.5, abs=0.01)
+
+
+def test_a_cohort_has_its_measures_side_by_side_and_its_volumes(folder, scans, pair):
+    chosen = replace(WARPED, measures=("jacobian", "t1"))
+    stack = assemble(scans, chosen, Slab(), folder / "cache")
+    assert stack.X.shape == (2, 10, 48, 96)
+    assert stack.mask.shape == stack.anatomy.shape == (10, 48, 48)
+    for name, part in split_measures(stack.X, stack.measures).items():
+        np.testing.assert_array_equal(stack.grid.to_ras(part[1]), pair[1].maps[name][:, 25:35])
+    columns = list(stack.volumes)
+    assert columns[:6] == [
+        "id",
+        "brain",
+        "grey_matter",
+        "ventricles",
+        "hippocampus_left",
+        "hippocampus_right",
+    ]
+    assert columns[-1] == "head_scale"
+    assert len(columns) == 113 + 5
+    assert stack.volumes.set_index("id").loc["s1"].to_dict() == pair[1].volumes
+    write_slices(folder / "slices.npz", stack)
+    assert read_space(folder / "slices.npz").measures == ("jacobian", "t1")
+    new = fetch(scans["path"][1], chosen, folder / "cache")
+    assert check_new_scan(new, chosen, Slab(), stack.X.mean(axis=0), 0.05).passed
+
+
+def test_the_atlas_has_left_on_the_left(pair):
+    grid, atlas = cut(pair[0], None)[1], harvard_oxford()
+    labels = grid.to_ras(atlas.labels(grid))
+    for centre, name in ((LEFT_HIPPOCAMPUS, "Left Hippocampus"), (RIGHT_HIPPOCAMPUS, "Right Hippocampus")):
+        assert atlas.names[np.bincount(labels[near(centre, 4)]).argmax() - 1] == name
+
+
+def layered(dura=False):
+    """A ball of white matter in 4 mm of cortex, with two ventricles, and its distances from their centres."""
+    picture = image(np.zeros((72, 72, 72)), nib.affines.from_matvec(2 * np.eye(3), (-71, -71, -71)))
+    place = millimetres(picture)
+    radius = np.linalg.norm(place, axis=-1)
+    ventricle = np.linalg.norm(np.abs(place) - (13, 0, 0), axis=-1)
+    layers = [ventricle < 11, radius < 52, radius < 56, radius < 61, radius < 63]
+    data = ndimage.gaussian_filter(np.select(layers, [20.0, 100, 70, 20, 70 * dura]), 0.5)
+    return person(image(data, picture.affine), seed=0, noise=1), radius, ventricle
+
+
+def test_cortex_is_grey_but_neither_dura_nor_the_wall_of_a_ventricle_is():
+
+    picture, radius, ventricle = layered(dura=True)
+    tissues = segment(Volume(picture.get_fdata(dtype=np.float32), picture.affine), radius < 64)
+    wall = (ventricle > 10) & (ventricle < 12)
+    assert tissues.grey_or_wall.data[wall].mean() > 0.3
+    assert tissues.grey.data[wall].mean() < 0.05
+    assert tissues.grey.data[(radius > 53) & (radius < 55)].mean() > 0.8
+    assert tissues.grey.data[radius > 61].max() < 0.05
+
+
+def test_an_aligned_slab_has_grey_matter_and_the_cohorts_t1_for_anatomy(tmp_path):
+    slab = layered()[0].slicer[:, 31:41]
+    scans = cohort(tmp_path, [person(slab, seed, noise=1) for seed in range(3)])
+    plain = assemble(scans, Preprocessing("aligned"), Slab(), tmp_path)
+    stack = assemble(scans, GREY, Slab(), tmp_path)
+    radius = np.hypot(*(np.indices((48, 48)) - 23.5)) * 3
+    assert stack.X[:, 5, np.abs(radius - 54) < 1].mean() > 0.6
+    assert stack.X[:, 5, radius < 45].mean() < 0.05
+    np.testing.assert_array_equal(stack.anatomy, plain.anatomy)
+    assert stack.volumes is None
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (head, "not a stripped brain"),
+        (lambda: image(layered()[1] < 55, np.diag([2, 2, 2, 1])), "no tissue contrast"),
+    ],
+)
+def test_what_cannot_be_segmented_is_refused(tmp_path, make, cause):
+    with pytest.raises(ScanError) as refusal:
+        prepare_scan(save(make(), tmp_path / "a.nii"), GREY)
+    assert refusal.value.cause == cause
