@@ -10,6 +10,7 @@ include: "workflow/rules/synthetic.smk"
 include: "workflow/rules/cohort.smk"
 include: "workflow/rules/imaging.smk"
 include: "workflow/rules/evaluation.smk"
+include: "workflow/rules/trained.smk"
 include: "workflow/rules/maps.smk"
 include: "workflow/rules/report.smk"
 include: "workflow/rules/paper.smk"
@@ -18,9 +19,8 @@ include: "workflow/rules/records.smk"
 
 # These take seconds, so a cluster runs them where Snakemake itself runs.
 localrules:
-    match,
-    cohort,
     folds,
+    parameters,
     permutations,
     pseudonyms,
     provenance,

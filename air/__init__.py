@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from air.evaluation import load_model
-    from air.models import AIRRegressor, AIRRegressorCV
+    from air.models import AIRClassifierCV, AIRRegressor, AIRRegressorCV
     from air.run import load_run
 
 __version__ = "0.2.0"
-__all__ = ["AIRRegressor", "AIRRegressorCV", "load_model", "load_run"]
+__all__ = ["AIRClassifierCV", "AIRRegressor", "AIRRegressorCV", "load_model", "load_run"]
 
 
 def __getattr__(name: str) -> Any:

@@ -50,5 +50,19 @@ def _parser() -> argparse.ArgumentParser:
         "--id-column", help="the table's column with the scans' names, if it cannot be found"
     )
     predict.add_argument("--outcome", help="the table's column with the scores, if not named as in training")
+    predict.add_argument(
+        "--id-pattern",
+        help="where the id is in a file's name, such as '{id}_T1.nii.gz', if not as in training",
+    )
+    predict.add_argument(
+        "--cores", type=int, default=1, metavar="N", help="scans to prepare at a time; default: 1"
+    )
+    predict.add_argument("--no-maps", action="store_true", help="write only the tables, and no maps or pages")
     predict.add_argument("--keep-failed", action="store_true", help="score scans that fail QC too")
+
+    compare = commands.add_parser("compare", help="set finished runs side by side")
+    compare.add_argument(
+        "runs", nargs="+", type=Path, metavar="run", help="the output folders of two or more runs"
+    )
+    compare.add_argument("--output", type=Path, metavar="DIR", help="also write the tables there")
     return parser

@@ -34,6 +34,9 @@ cohort:
   include: []             # ids of scans to keep even if they fail QC
   exclude: []             # ids of scans to leave out
 
+registration: affine      # affine | nonlinear
+measures: [t1]            # any of t1, grey_matter and jacobian; jacobian needs nonlinear
+smoothing: auto           # FWHM in mm; auto is 0 for [t1] and 6 otherwise
 normalize: true           # scale each scan's brightness; false for modulated grey-matter maps
 sample: slice             # slice | slab | volume
 slices:
@@ -56,12 +59,20 @@ validation: people        # people | sites (leave one site out)
 adjust: none              # what is done with the covariates: none | include | regress
 harmonize: false          # remove each site's location and scale
 permutations: 0
+repeats: 1                # of the whole cross-validation, on other folds
+baselines: {}             # named sets of columns to compare with, such as {atrophy: [Age, nWBV]}
+test: null                # a test set: {select: {split: [test]}}, or {cohort: {images: ..., table: ...}}
 
 featured: null            # the model that the report shows; null is air_centered, or else the first of models
 explain: []               # ids of the scans to explain; empty picks a low, a middling and a high score
 show_ids: false           # true lets the report and figures show ids and paths
 units: null               # of the outcome, such as years, for the report
 credit: null              # the source of the data, printed on the report and on every figure
+labels: {}                # words for columns on pages and figures, such as {Educ: Education}
+figures:
+  formats: [png, pdf]     # also svg
+  font: null              # an installed family, such as Arial
+  titles: true            # false leaves them to your captions
 atlas:                    # names the regions; null is Harvard-Oxford
   image: null
   labels: null

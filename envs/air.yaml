@@ -6,6 +6,7 @@ dependencies:
   - python=3.12
   - charset-normalizer=3
   - jinja2=3.1
+  - joblib=1
   - jsonschema=4
   - matplotlib-base=3
   - msgspec

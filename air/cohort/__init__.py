@@ -1,6 +1,7 @@
 """Finding scans, reading score tables, joining the two, and saying what was left out and why."""
 
 from air.cohort._cohort import Cohort, summarize
+from air.cohort._imaged import after_imaging
 from air.cohort._lookup import read_table_by_id
 from air.cohort._match import match_cohort
 from air.cohort._paths import images_among
@@ -12,6 +13,7 @@ from air.cohort.tables import read_table
 __all__ = [
     "Cohort",
     "CohortSpec",
+    "after_imaging",
     "id_part",
     "images_among",
     "is_mmse",

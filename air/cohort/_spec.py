@@ -72,6 +72,11 @@ class CohortSpec:
         return replace(self, is_test=True)
 
     @property
+    def classes(self) -> dict[str, list[str]]:
+        """The labels of the ``cases`` and of the ``controls``, as text."""
+        return {"cases": list(map(spell, self.cases)), "controls": list(map(spell, self.controls))}
+
+    @property
     def named_columns(self) -> list[str]:
         """The columns, besides the outcome, that are read because a setting names them."""
         site = [self.site_column] if self.site_column else []

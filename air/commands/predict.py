@@ -2,24 +2,31 @@
 
 import sys
 import tempfile
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
+from numpy.typing import NDArray
 
 from air import maps, report
 from air.errors import InputError
-from air.evaluation import Study, TrainedModel, load_model, summarize_errors, tabulate
+from air.evaluation import Scored, TrainedModel, load_model, tabulate, validate
 from air.files import write_tsv
+from air.imaging import join_people, scan_files
 from air.progress import progress
 from air.run import Results, overwritten
 
 # All that the command writes under --output.
+_MAPS = ("scan", "D_i", "contribution")
 _WRITTEN = (
-    "predictions.tsv", "validation.tsv", "maps/*/scan.nii.gz", "maps/*/D_i.nii.gz", "maps/*/contribution.nii.gz",
-    "maps/*/contribution.png", "maps/*/contribution.pdf",
+    "predictions.tsv", "validation.tsv", "pages/*.html", "maps/*/contribution.png", "maps/*/contribution.pdf",
+    *(f"maps/*/{name}{measure}.nii.gz" for name in _MAPS for measure in ("", "_t1", "_grey_matter", "_jacobian")),
 )  # fmt: skip
+_LISTED = 10  # predictions are printed for at most this many scans
 
 
 def predict(
@@ -28,36 +35,78 @@ def predict(
     output: Path,
     table: Path | None,
     id_column: str | None,
+    id_pattern: str | None,
     outcome: str | None,
     keep_failed: bool,
+    no_maps: bool,
+    cores: int,
 ) -> None:
+    if cores < 1:
+        raise InputError(f"--cores is {cores}. Give 1 or more.")
     trained = load_model(model)
     if Results(output).slices.exists():
         raise InputError(
             f"{output} holds a run, whose predictions.tsv would be lost. Choose another --output."
         )
-    if lost := overwritten(filter(None, [model, table, *scans]), _written(output)):
+    inputs = [model, *filter(None, [table]), *(file for scan in scans for file in scan_files(scan))]
+    if lost := overwritten(inputs, _written(output)):
         raise InputError(f"{lost[0]} is an input, and would be overwritten. Choose another --output.")
-    known = trained.describe(scans, table, id_column, outcome)
+    known, notes = trained.describe(scans, table, id_column, id_pattern, outcome)
+    for note in notes:
+        print(f"Note: {note}", file=sys.stderr)
 
     # Nothing of an earlier call is touched until all of this one is written.
     output.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=output) as partial:
-        folder, rows = Path(partial), []
-        for k in progress(range(len(known)), "Predicting"):
-            scored = trained.score(known.iloc[[k]], keep_failed)
-            rows.append(scored.row)
-            if scored.row["flags"]:
-                print(f"{known['id'][k]}: {scored.row['flags']}", file=sys.stderr)
-            if scored.study:
-                _write_maps(folder / "maps" / known["id"][k], trained, scored.study, scored.row["qc_passed"])
-        predictions = tabulate(rows, known)
+        folder = Path(partial)
+        rows, signatures = zip(
+            *_score_all(trained, known, keep_failed, None if no_maps else folder, cores), strict=True
+        )
+        predictions = tabulate(list(rows), known)
+        for name, flags in predictions[["id", "flags"]][predictions["flags"] != ""].to_numpy():
+            print(f"{name}: {flags}", file=sys.stderr)
         if not (count := predictions["predicted"].notna().sum()):
             raise InputError("No scan could be scored. The reasons are above.")
         write_tsv(folder / "predictions.tsv", predictions)
-        validation = _validate(predictions, trained, folder / "validation.tsv") if table else []
+        validation = _validate(predictions, signatures, trained, folder / "validation.tsv") if table else []
         _replace(output, folder)
-    print(f"Scored {count} of {len(predictions)} scans: {output / 'predictions.tsv'}", *validation, sep="\n")
+    listed = _listed(predictions.dropna(subset="predicted"), trained) if count <= _LISTED else []
+    print(
+        *listed,
+        f"Scored {count} of {len(predictions)} scans: {output / 'predictions.tsv'}",
+        *validation,
+        sep="\n",
+    )
+
+
+def _score_all(
+    model: TrainedModel, known: pd.DataFrame, keep_failed: bool, folder: Path | None, cores: int
+) -> Iterator[tuple[dict[str, Any], NDArray | None]]:
+    jobs = (delayed(_score)(model, known.iloc[[k]], keep_failed, folder) for k in range(len(known)))
+    results = Parallel(min(cores, len(known)), return_as="generator")(jobs)
+    for _, result in zip(progress(range(len(known)), "Predicting"), results, strict=True):
+        yield result
+
+
+def _score(
+    model: TrainedModel, known: pd.DataFrame, keep_failed: bool, folder: Path | None
+) -> tuple[dict[str, Any], NDArray | None]:
+    """A scan's row, and the signature of its brain. Its maps go to `folder`."""
+    scored = model.score(known, keep_failed)
+    if folder and scored.study:
+        _write_maps(folder, known["id"].item(), model, scored)
+    return scored.row, scored.prepared.signature if scored.prepared else None
+
+
+def _write_maps(output: Path, name: str, model: TrainedModel, scored: Scored) -> None:
+    assert scored.study
+    folder, explanation = output / "maps" / name, maps.explain(model.predictor, scored.study)
+    drawn = {"scan": scored.study.X[0], "contribution": explanation.contribution}
+    if "D" in model.predictor.recipe.kind.coefficients:
+        drawn["D_i"] = maps.individual_deviation(model.predictor, scored.study)
+    for kind, values in drawn.items():
+        maps.write_map(folder / f"{kind}.nii.gz", values, model.grid, model.preprocessing.measures)
+    report.draw_scored(model, scored.study, explanation, scored.row["qc_passed"], folder / "contribution")
 
 
 def _written(folder: Path) -> list[Path]:
@@ -77,38 +126,46 @@ def _replace(output: Path, new: Path) -> None:
             folder.rmdir()
 
 
-def _write_maps(folder: Path, model: TrainedModel, one: Study, passed: bool) -> None:
-    explanation = maps.explain(model.predictor, one)
-    maps.write_map(folder / "scan.nii.gz", one.X[0], model.grid)
-    maps.write_map(folder / "contribution.nii.gz", explanation.contribution, model.grid)
-    if "D" in model.predictor.recipe.kind.coefficients:
-        maps.write_map(folder / "D_i.nii.gz", maps.individual_deviation(model.predictor, one), model.grid)
-    report.draw_scored(model, one, explanation, passed, folder / "contribution")
+def _listed(predictions: pd.DataFrame, model: TrainedModel) -> list[str]:
+    outcome = model.outcome
+    if outcome.is_diagnosis:
+        return [
+            f"{row.id}: {row.predicted:.0%} probability of {outcome.case_label}"
+            for row in predictions.itertuples()
+        ]
+    return [
+        f"{row.id}: {outcome.label} {row.predicted:.3g} (90% interval {row.lower:.3g} to {row.upper:.3g})"
+        for row in predictions.itertuples()
+    ]
 
 
-def _validate(predictions: pd.DataFrame, model: TrainedModel, path: Path) -> list[str]:
-    """Write the errors on the scans that have a score and were not trained on. Returns what to say of them."""
+def _validate(
+    predictions: pd.DataFrame, signatures: tuple[NDArray | None, ...], model: TrainedModel, path: Path
+) -> list[str]:
+    """Write the errors on the people who have a score and were not trained on. Returns what to say of them."""
     if "observed" not in predictions:
         return [
             f"The table has no {model.outcome.name} for these scans, so there is no validation. "
             "--outcome names another column."
         ]
     known = predictions.dropna(subset=["predicted", "observed"])
-    new = known[~known["in_training"].astype(bool)].assign(person=lambda rows: rows["id"])
-    said = [f"{len(known) - len(new)} training scans are left out of the validation."] * (
+    new = known[~known["person_in_training"].astype(bool)]
+    said = [f"{len(known) - len(new)} scans of training people are left out of the validation."] * (
         len(new) < len(known)
     )
     if new.empty:
         return said
-    name = model.predictor.recipe.model
-    both = pd.concat([new.assign(model=name), new.assign(model="mean", predicted=model.training_mean)])
-    coverage = new["observed"].between(new["lower"], new["upper"]).mean()
-    errors = summarize_errors(both, seed=0).drop(columns="people").assign(coverage=[coverage, np.nan])
+    person = join_people(np.array([signatures[k] for k in new.index]), new["id"].to_numpy(str))
+    errors = validate(model, new.assign(person=person))
     write_tsv(path, errors)
     own, mean = errors.itertuples()
-    return [
-        *said,
-        f"Validation on {len(new)} scans: RMSE {own.rmse:.3g} "
-        f"(95% interval {own.rmse_low:.3g} to {own.rmse_high:.3g}), "
-        f"against {mean.rmse:.3g} for the training mean. The 90% intervals hold {coverage:.0%} of the scores.",
-    ]
+    if model.outcome.is_diagnosis:
+        found = f"Brier score {own.brier:.3f}, against {mean.brier:.3f} for the training base rate."
+        if np.isfinite(own.auc):
+            found += f" AUC {own.auc:.2f} (95% interval {own.auc_low:.2f} to {own.auc_high:.2f})."
+    else:
+        found = (
+            f"RMSE {own.rmse:.3g} (95% interval {own.rmse_low:.3g} to {own.rmse_high:.3g}), against {mean.rmse:.3g} "
+            f"for the training mean. The 90% intervals hold {own.coverage:.0%} of the scores."
+        )
+    return [*said, f"Validation on {len(new)} scans: {found}"]

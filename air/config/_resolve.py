@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import yaml
 
 from air.errors import raise_problems
+from air.evaluation import BUILT_IN_BASELINES
 from air.models import MODELS
 from air.paper import METHODS
 
@@ -46,6 +47,7 @@ def resolve(given: Config) -> Config:
     keys = schema["properties"]
     keys["models"]["items"], keys["featured"]["enum"] = {"enum": list(MODELS)}, [None, *MODELS]
     keys["paper"]["properties"]["methods"]["items"] = {"enum": list(METHODS)}
+    keys["test"]["properties"] |= {"cohort": keys["cohort"], "select": keys["cohort"]["properties"]["select"]}
     validator = jsonschema.Draft202012Validator(schema)
     config = _typed(with_defaults(given), schema, validator)
     problems = [line for error in validator.iter_errors(config) for line in _explain(error, schema)]
@@ -131,6 +133,22 @@ def _unknown_key(section: str, name: str, schema: Config) -> str:
     return f"`{given}` is not a setting. {way_out}"
 
 
+def _test_conflicts(test: Config | None, training: Config) -> Iterator[str]:
+    if test is None:
+        return
+    if bool(test.get("select")) == bool(test.get("cohort")):
+        yield "`test` takes either `select`, for rows of the cohort, or `cohort`, for another one."
+    cohort = training | test.get("cohort", {})
+    if test.get("cohort") and cohort["layout"] == "synthetic":
+        yield "`test.cohort` needs a `layout`: files, adni or bids. For synthetic rows, use `test.select`."
+    if test.get("cohort", {}).get("covariates", training["covariates"]) != training["covariates"]:
+        yield "The test set needs the same covariates, under the same names. Remove `test.cohort.covariates`."
+    if bool(cohort["cases"]) != bool(training["cases"]):
+        yield "The outcome must be a diagnosis in both the training and the test set, or in neither."
+    if (cohort["space"] == "aligned") != (training["space"] == "aligned"):
+        yield "Scans in `space: aligned` share no grid with the others. Give both cohorts that space, or neither."
+
+
 def _conflicts(config: Config) -> Iterator[str]:
     """What is wrong between settings that are each valid."""
     cohort = config["cohort"]
@@ -156,5 +174,13 @@ def _conflicts(config: Config) -> Iterator[str]:
         yield "`atlas` needs both `image` and `labels`, or neither."
     if config["atlas"]["image"] and cohort["space"] == "aligned":
         yield "An atlas cannot name regions in an `aligned` cohort, which is not in MNI space. Remove `atlas`."
+    if config["repeats"] > 1 and config["validation"] == "sites":
+        yield "`repeats` needs other folds, and with `validation: sites` the folds are the sites. Remove one of them."
+    for name in config["baselines"]:
+        if not isinstance(name, str):
+            yield f"The baseline {name} needs a name that is text. Put it in quotes."
+        elif name in (*MODELS, *BUILT_IN_BASELINES) or name.startswith("covariates,"):
+            yield f"`baselines.{name}` has the name of a model or of a built-in baseline. Choose another."
+    yield from _test_conflicts(config["test"], cohort)
     if both := sorted(set(cohort["include"]) & set(cohort["exclude"])):
         yield f"`cohort.include` and `cohort.exclude` both list {', '.join(both)}. Keep each id in one."

@@ -1,18 +1,21 @@
 """A resolved config as typed records. The fields are its keys, and the properties what each package takes."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from air.cohort import CohortSpec
 from air.config._resolve import Config
-from air.evaluation import Recipe
+from air.evaluation import Analysis, Recipe
 from air.imaging import Preprocessing, Slab
 from air.maps import AtlasFiles
 from air.models import MODELS
 from air.paper import Studies
 from air.synthetic import FOLDER, SyntheticSpec, cohort_config
+
+_SMOOTHING = 6.0  # mm, for anything but T1 alone
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class CohortKeys:
     visits: str
     max_excluded: float
     include: list[str]
+    cases: list[Any]
 
 
 @dataclass(frozen=True)
@@ -41,12 +45,22 @@ class AirOptions:
 
 
 @dataclass(frozen=True)
+class FigureOptions:
+    formats: list[str]
+    font: str | None
+    titles: bool
+
+
+@dataclass(frozen=True)
 class Settings:
     config: Config  # as it is recorded and shown
     output: str
     cache: str | None
     seed: int
     cohort: CohortKeys
+    registration: str
+    measures: tuple[str, ...]
+    smoothing: float | str
     normalize: bool
     sample: str
     slices: Slab
@@ -58,11 +72,15 @@ class Settings:
     adjust: str
     harmonize: bool
     permutations: int
+    repeats: int
+    baselines: dict[str, list[str]]
     featured: str
     explain: list[str]
     show_ids: bool
     units: str | None
     credit: str | None
+    labels: dict[str, str]
+    figures: FigureOptions
     atlas: AtlasFiles
     synthetic: SyntheticSpec
     paper: Studies
@@ -80,13 +98,44 @@ class Settings:
         return self.adjust != "none"
 
     @property
+    def is_diagnosis(self) -> bool:
+        return bool(self.cohort.cases)
+
+    @property
+    def has_test(self) -> bool:
+        return self.config["test"] is not None
+
+    @property
+    def of_test(self) -> "Settings":
+        """These settings with the test set for their cohort. Lists of ids are not handed down to another cohort."""
+        given = self.config["test"].get("cohort")
+        cohort = self.config["cohort"] | ({"include": [], "exclude": []} | given if given else {})
+        return Settings.from_config(self.config | {"cohort": cohort | {"is_test": True}})
+
+    @property
     def join(self) -> CohortSpec:
         made = cohort_config(SyntheticSpec(), Path(self.output, FOLDER)) if self.is_synthetic else {}
-        return CohortSpec.from_config(self.config["cohort"] | made)
+        return replace(
+            CohortSpec.from_config(self.config["cohort"] | made),
+            columns=list(dict.fromkeys(column for columns in self.baselines.values() for column in columns)),
+            reserve=(self.config["test"] or {}).get("select", {}),
+        )
 
     @property
     def preprocessing(self) -> Preprocessing:
-        return Preprocessing(self.cohort.space, self.cohort.orientation, self.normalize)
+        automatic = 0.0 if self.measures == ("t1",) else _SMOOTHING
+        return Preprocessing(
+            self.cohort.space,
+            self.cohort.orientation,
+            self.normalize,
+            registration=self.registration,
+            measures=self.measures,
+            smoothing=automatic if self.smoothing == "auto" else float(self.smoothing),
+        )
+
+    @property
+    def analysis(self) -> Analysis:
+        return Analysis(self.baselines, self.adjusted, self.inner_folds, self.seed)
 
     @property
     def slab(self) -> Slab | None:
@@ -101,4 +150,9 @@ class Settings:
 
     def recipe(self, model: str) -> Recipe:
         options = {key: asdict(self.air)[key] for key in MODELS[model].options}
-        return Recipe(model, options, self.sample, self.adjust, self.harmonize, self.inner_folds, self.seed)
+        shared = self.sample, self.adjust, self.harmonize, self.inner_folds, self.seed
+        return Recipe(model, options, *shared, diagnosis=self.is_diagnosis, panels=len(self.measures))
+
+    def label(self, column: str) -> str:
+        """The words for a column on pages and figures. Like a column's name, it may be given in any case."""
+        return {name.casefold(): words for name, words in self.labels.items()}.get(column.casefold(), column)

@@ -1,19 +1,28 @@
 """The outcome, folds, fitting inside them, errors and their uncertainty, the verdict, and saved models."""
 
-from air.evaluation._assessment import assess, prediction_rows
-from air.evaluation._covariates import design, imputed, learn_terms
+from air.evaluation._assessment import Analysis, Assessment, assess_folds, assess_test, prediction_rows
+from air.evaluation._baselines import BUILT_IN_BASELINES, Baseline, baselines_of
+from air.evaluation._covariates import design, imputed, is_complete, learn_terms
+from air.evaluation._external import check_brains_apart, check_ids_apart, score_test, validate
 from air.evaluation._familiarity import Familiarity
 from air.evaluation._intervals import Intervals, covered_out_of_fold
 from air.evaluation._metrics import compare_models, errors_by_group, pool_small, subgroups, summarize_errors
 from air.evaluation._outcome import Outcome
+from air.evaluation._parameters import parameters_of
 from air.evaluation._predictor import Predictor
 from air.evaluation._recipe import Recipe
 from air.evaluation._store import load_model, load_predictor, save_model, save_predictor
-from air.evaluation._study import COVARIATE, Study, covariate_columns
-from air.evaluation._trained import TrainedModel, tabulate
+from air.evaluation._study import COLUMN, COVARIATE, VOLUME, Study, covariate_columns, has_sites
+from air.evaluation._trained import (
+    Scored,
+    TableRules,
+    TrainedModel,
+    cohort_percentiles,
+    tabulate,
+    training_ranges,
+)
 from air.evaluation._validation import (
     Folding,
-    baseline_predictions,
     check_covariates,
     check_size,
     cross_predict,
@@ -23,10 +32,16 @@ from air.evaluation._validation import (
     shuffle_people,
     split,
 )
-from air.evaluation._verdict import Difference, Verdict, judge
+from air.evaluation._verdict import Difference, Verdict, individualized_model, judge
 
 __all__ = [
+    "BUILT_IN_BASELINES",
+    "COLUMN",
     "COVARIATE",
+    "VOLUME",
+    "Analysis",
+    "Assessment",
+    "Baseline",
     "Difference",
     "Familiarity",
     "Folding",
@@ -34,13 +49,19 @@ __all__ = [
     "Outcome",
     "Predictor",
     "Recipe",
+    "Scored",
     "Study",
+    "TableRules",
     "TrainedModel",
     "Verdict",
-    "assess",
-    "baseline_predictions",
+    "assess_folds",
+    "assess_test",
+    "baselines_of",
+    "check_brains_apart",
     "check_covariates",
+    "check_ids_apart",
     "check_size",
+    "cohort_percentiles",
     "compare_models",
     "covariate_columns",
     "covered_out_of_fold",
@@ -50,18 +71,25 @@ __all__ = [
     "errors_by_group",
     "folds_by_person",
     "folds_by_site",
+    "has_sites",
     "imputed",
+    "individualized_model",
+    "is_complete",
     "judge",
     "learn_terms",
     "load_model",
     "load_predictor",
+    "parameters_of",
     "pool_small",
     "prediction_rows",
     "save_model",
     "save_predictor",
+    "score_test",
     "shuffle_people",
     "split",
     "subgroups",
     "summarize_errors",
     "tabulate",
+    "training_ranges",
+    "validate",
 ]

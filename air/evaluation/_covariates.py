@@ -1,5 +1,6 @@
-"""Covariates as numbers, and the linear model on them alone."""
+"""Covariates as numbers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from air.errors import InputError
-from air.evaluation._study import COVARIATE, covariate_columns
+from air.evaluation._study import covariate_columns
 
 
 @dataclass(frozen=True)
@@ -20,10 +21,10 @@ class CodedCovariate:
     scale: float
 
 
-def learn_terms(table: pd.DataFrame) -> list[CodedCovariate]:
-    """Code the covariates of the training rows. One that never varies there carries nothing and gets no term."""
+def learn_terms(table: pd.DataFrame, columns: Sequence[str] | None = None) -> list[CodedCovariate]:
+    """Code the covariates, or other `columns`, of the training rows. One that never varies there gets no term."""
     terms = []
-    for column in covariate_columns(table):
+    for column in covariate_columns(table) if columns is None else columns:
         numeric = pd.api.types.is_numeric_dtype(table[column])
         levels: list[str | None] = [None] if numeric else sorted(set(table[column]) - {""})
         for level in levels:
@@ -60,16 +61,16 @@ def slopes(Z: NDArray, values: NDArray) -> NDArray[np.float64]:
     return np.tensordot(inverse, values, axes=1).astype(float)
 
 
-def predict_from_covariates(train: pd.DataFrame, test: pd.DataFrame) -> NDArray[np.float64]:
-    terms = learn_terms(train)
-    y = train["outcome"].to_numpy(float)
-    return y.mean() + design(terms, test) @ slopes(design(terms, train), y)
+def is_complete(table: pd.DataFrame, columns: Sequence[str]) -> NDArray[np.bool_]:
+    """Which rows have a value in each of `columns`."""
+    cells = table[list(columns)]
+    return (cells.notna() & (cells != "")).all(axis=1).to_numpy(bool)
 
 
 def _values(column: pd.Series, level: str | None, known: list[str | None]) -> NDArray[np.float64]:
     numeric = pd.api.types.is_numeric_dtype(column)
     if numeric != (level is None) and not column.replace("", np.nan).isna().all():
-        name, kind = str(column.name).removeprefix(COVARIATE), "numbers" if level is None else "text"
+        name, kind = str(column.name).partition("_")[2], "numbers" if level is None else "text"
         raise InputError(
             f"The covariate {name} held {kind} when the model was trained. Code it the same way."
         )

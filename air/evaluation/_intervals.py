@@ -1,4 +1,7 @@
-"""Prediction intervals from out-of-fold errors: split conformal, separately in bins of the prediction."""
+"""Prediction intervals from the quantiles of out-of-fold errors, separately in bins of the prediction.
+
+The errors are those of the folds' models and not of the refit, so the coverage is approximate and not guaranteed.
+"""
 
 from dataclasses import dataclass
 

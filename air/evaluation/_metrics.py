@@ -1,108 +1,140 @@
-"""Errors of out-of-fold predictions, with intervals from resampling people.
+"""The accuracy of held-out predictions, with intervals from resampling people.
 
-Functions take a long table with ``id``, ``person``, ``model``, ``observed`` and ``predicted``.
+Functions take a long table with ``id``, ``person``, ``model``, ``observed`` and ``predicted``, and with ``repeat`` if
+the cross-validation was repeated.
 """
 
 import re
+from collections.abc import Mapping
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from air.evaluation import _statistics as statistics
 from air.evaluation._outcome import MIN_GROUP, Outcome
+from air.evaluation._statistics import Statistic
 
 RESAMPLES = 2000
 _DATE = re.compile(r"\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}|(?:19|20)\d\d[01]\d[0-3]\d")
+_MEASURES = {
+    "rmse": ("rmse", "mae", "r", "r2", "bias"),
+    "brier": ("auc", "brier", "sensitivity", "specificity", "bias"),
+}
+_CALIBRATION = {"rmse": statistics.line, "brier": statistics.logistic_line}
 
 
-class _Bootstrap:
-    """The same resamples of people for every quantity, so that differences are paired."""
+class _Resampled:
+    """The same resamples of people for every quantity, so that differences are paired.
 
-    def __init__(self, person: pd.Series, seed: int) -> None:
-        _, self.person = np.unique(person.to_numpy(str), return_inverse=True)
-        n = self.person.max() + 1
-        draws = np.random.default_rng(seed).integers(n, size=(RESAMPLES, n))
-        self.counts = np.array([np.bincount(draw, minlength=n) for draw in draws], dtype=float)
+    The resamples take the repeats in turn, so an interval covers the luck of the split as well as of the people.
+    """
 
-    def mean(self, values: NDArray) -> NDArray[np.float64]:
-        """The mean over scans, in each resample."""
-        return (self.counts @ np.bincount(self.person, values)) / (self.counts @ np.bincount(self.person))
-
-
-def summarize_errors(predictions: pd.DataFrame, seed: int) -> pd.DataFrame:
-    """One row a model."""
-    observed, predicted, person = _wide(predictions)
-    bootstrap = _Bootstrap(person, seed)
-    rows = []
-    for model, values in predicted.items():
-        error = values - observed
-        # The training mean differs between folds only by who was left out, so its correlation means nothing.
-        varies = model != "mean" and np.ptp(values) > 0 and np.ptp(observed) > 0
-        rows.append(
-            {
-                "model": model,
-                "n": len(error),
-                "rmse": _rms(error),
-                "mae": np.abs(error).mean(),
-                "r": np.corrcoef(observed, values)[0, 1] if varies else np.nan,
-                "r2": 1 - np.mean(error**2) / observed.var() if np.ptp(observed) > 0 else np.nan,
-                "bias": error.mean(),
-                "people": person.nunique(),
-                **_interval("rmse", np.sqrt(bootstrap.mean(error**2))),
-                **_interval("mae", bootstrap.mean(np.abs(error))),
-            }
+    def __init__(self, predictions: pd.DataFrame, seed: int) -> None:
+        scans = predictions.drop_duplicates("id").set_index("id")
+        self.observed = scans["observed"].to_numpy(float)
+        repeat = predictions.get("repeat", 0)
+        wide = predictions.assign(repeat=repeat).pivot(
+            index="id", columns=["model", "repeat"], values="predicted"
         )
+        self.predicted = {
+            str(model): wide.loc[scans.index, model].to_numpy(float).T
+            for model in predictions["model"].unique()
+        }
+        names, person = np.unique(scans["person"].to_numpy(str), return_inverse=True)
+        self.sizes = {"n": len(scans), "people": len(names)}
+        draws = np.random.default_rng(seed).integers(len(names), size=(RESAMPLES, len(names)))
+        counts = np.array([np.bincount(draw, minlength=len(names))[person] for draw in draws])
+        self._weights = counts / counts.sum(axis=1, keepdims=True)
+
+    def of(self, statistic: Statistic, model: str) -> NDArray:
+        """The statistic itself, as the mean over repeats, followed by its value in each resample."""
+        repeats, everyone = self.predicted[model], np.full((1, len(self.observed)), 1 / len(self.observed))
+        value = np.mean([statistic(everyone, self.observed, predicted) for predicted in repeats], axis=0)
+        shares = np.array_split(self._weights, len(repeats))
+        return np.concatenate([value, *map(statistic, shares, [self.observed] * len(repeats), repeats)])
+
+
+def summarize_errors(predictions: pd.DataFrame, seed: int, metric: str = "rmse") -> pd.DataFrame:
+    """One row a model. `metric` is the outcome's, and decides what is measured."""
+    resampled, rows = _Resampled(predictions, seed), []
+    for model in resampled.predicted:
+        found = {name: resampled.of(getattr(statistics, name), model) for name in _MEASURES[metric]}
+        found["calibration_slope"], found["calibration_intercept"] = resampled.of(
+            _CALIBRATION[metric], model
+        ).T
+        if model == "mean":  # it differs between folds only by who was left out, so its order means nothing
+            for name in found.keys() & {"r", "auc", "calibration_slope", "calibration_intercept"}:
+                found[name][:] = np.nan
+        values = {name: draws[0] for name, draws in found.items()}
+        rows.append({"model": model, "n": 0} | values | resampled.sizes | _intervals(found))
     return pd.DataFrame(rows)
 
 
-def compare_models(predictions: pd.DataFrame, seed: int) -> pd.DataFrame:
-    """The RMSE of each model minus that of each other, in both orders. Negative favours ``model``."""
-    observed, predicted, person = _wide(predictions)
-    bootstrap = _Bootstrap(person, seed)
-    rmse = {model: _rms(values - observed) for model, values in predicted.items()}
-    draws = {model: np.sqrt(bootstrap.mean((values - observed) ** 2)) for model, values in predicted.items()}
-    return pd.DataFrame(
-        {
-            "model": a,
-            "reference": b,
-            "difference": rmse[a] - rmse[b],
-            **_interval("difference", draws[a] - draws[b]),
-        }
-        for pair in combinations(predicted, 2)
-        for a, b in (pair, pair[::-1])
-    )
+def compare_models(
+    predictions: pd.DataFrame, seed: int, metric: str = "rmse", usable: Mapping[str, set[str]] | None = None
+) -> pd.DataFrame:
+    """The error of each model minus that of each other, in both orders. Negative favours ``model``.
 
-
-def errors_by_group(predictions: pd.DataFrame, groups: pd.DataFrame, seed: int) -> pd.DataFrame:
-    """Errors in each level of each column of `groups`, which is categorical and indexed by scan id."""
+    `usable` has, for a model that lacks its inputs for some scans, the ids of the others. Only they compare it.
+    """
+    everyone, usable = frozenset(predictions["id"]), usable or {}
+    among: dict[frozenset[str], _Resampled] = {}
     rows = []
+    for pair in combinations(predictions["model"].unique(), 2):
+        ids = everyone.intersection(*(usable[name] for name in pair if name in usable))
+        if ids and ids not in among:
+            among[ids] = _Resampled(predictions[predictions["id"].isin(ids)], seed)
+        for a, b in (pair, pair[::-1]):
+            rows.append(
+                {"model": a, "reference": b} | (_compared(among[ids], a, b, metric) if ids else {"people": 0})
+            )
+    return pd.DataFrame(rows)
+
+
+def _compared(resampled: _Resampled, model: str, reference: str, metric: str) -> dict[str, float]:
+    own, other = (resampled.of(getattr(statistics, metric), name) for name in (model, reference))
+    row = _with_interval("difference", own - other) | {
+        "reference_error": other[0],
+        "people": resampled.sizes["people"],
+    }
+    if metric == "brier":
+        own, other = (
+            np.full_like(own, 0.5) if name == "mean" else resampled.of(statistics.auc, name)
+            for name in (model, reference)
+        )
+        row |= _with_interval("auc_difference", own - other)
+    return row
+
+
+def errors_by_group(
+    predictions: pd.DataFrame, groups: pd.DataFrame, seed: int, metric: str = "rmse"
+) -> pd.DataFrame:
+    """Errors in each level of each column of `groups`, which is categorical and indexed by scan id."""
+    rows, measures = [], [name for name in _MEASURES[metric] if name not in ("r", "r2", "auc")]
     for factor in groups:
         level = groups[factor].reindex(predictions["id"]).to_numpy()
         for name in groups[factor].cat.categories:
             if predictions["person"][level == name].nunique() < MIN_GROUP:
                 continue
-            observed, predicted, person = _wide(predictions[level == name])
-            bootstrap = _Bootstrap(person, seed)
-            for model, values in predicted.items():
-                error = values - observed
+            resampled = _Resampled(predictions[level == name], seed)
+            for model in resampled.predicted:
+                found = {each: resampled.of(getattr(statistics, each), model) for each in measures}
+                values = {each: draws[0] for each, draws in found.items()}
                 rows.append(
-                    {
-                        "model": model,
-                        "factor": factor,
-                        "level": name,
-                        "n": len(error),
-                        "people": person.nunique(),
-                    }
-                    | {"rmse": _rms(error), "mae": np.abs(error).mean(), "bias": error.mean()}
-                    | _interval("rmse", np.sqrt(bootstrap.mean(error**2)))
-                    | _interval("bias", bootstrap.mean(error))
+                    {"model": model, "factor": factor, "level": name}
+                    | resampled.sizes
+                    | values
+                    | _intervals(found)
                 )
-    return pd.DataFrame(rows)
+    return pd.DataFrame(
+        rows, columns=None if rows else ["model", "factor", "level", "n", "people", *measures]
+    )
 
 
 def subgroups(table: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
-    """The groups of `errors_by_group`: the score band, and those of site, sex and diagnosis that are known."""
+    """The groups of `errors_by_group`: the outcome's band, and those of site, sex and diagnosis that are known."""
     groups = {"score": outcome.bands(table["outcome"].to_numpy(float))}
     for factor in ("site", "sex", "diagnosis"):
         if factor in table and table[factor].nunique() > 1:
@@ -123,19 +155,17 @@ def pool_small(labels: pd.Series, person: pd.Series) -> pd.Categorical:
     return pd.Categorical(labels.where(labels.isin(kept), pooled), [*kept, pooled]).remove_unused_categories()
 
 
-def _wide(predictions: pd.DataFrame) -> tuple[NDArray, dict[str, NDArray], pd.Series]:
-    scans = predictions.drop_duplicates("id").set_index("id")
-    predicted = {
-        str(model): rows.set_index("id")["predicted"].loc[scans.index].to_numpy(float)
-        for model, rows in predictions.groupby("model", sort=False)
-    }
-    return scans["observed"].to_numpy(float), predicted, scans["person"]
+def _with_interval(name: str, values: NDArray) -> dict[str, float]:
+    return {name: values[0]} | _intervals({name: values})
 
 
-def _rms(error: NDArray) -> float:
-    return float(np.sqrt(np.mean(error**2)))
-
-
-def _interval(name: str, draws: NDArray) -> dict[str, float]:
-    low, high = np.quantile(draws, [0.025, 0.975])
-    return {f"{name}_low": low, f"{name}_high": high}
+def _intervals(found: dict[str, NDArray]) -> dict[str, float]:
+    """The 95% interval of each result of `_Resampled.of`, from the resamples in which it is defined."""
+    ends = {}
+    for name, values in found.items():
+        draws = values[1:][np.isfinite(values[1:])]
+        defined = np.isfinite(values[0]) and len(draws) > RESAMPLES / 2
+        ends[f"{name}_low"], ends[f"{name}_high"] = (
+            np.quantile(draws, [0.025, 0.975]) if defined else [np.nan] * 2
+        )
+    return ends

@@ -11,6 +11,7 @@ from air.evaluation._covariates import CodedCovariate, design, learn_terms, slop
 from air.evaluation._recipe import Recipe
 from air.evaluation._sites import SiteEffects
 from air.evaluation._study import Study
+from air.models import Calibration, calibrate
 
 
 @dataclass
@@ -24,6 +25,10 @@ class Predictor:
     sites: SiteEffects | None = None
     image_slopes: NDArray[np.float32] | None = None  # on the covariates, with ``adjust: regress``
     average: NDArray[np.float32] | None = None  # the mean training scan, as the estimator saw it
+    scales: NDArray[np.float32] | None = (
+        None  # along the last axis, which give several measures the same variance
+    )
+    calibration: Calibration | None = None  # from the estimator's score to the probability of a diagnosis
 
     def fit(self, study: Study) -> "Predictor":
         """Whatever is removed from the images also enters the estimator as unpenalised terms.
@@ -42,12 +47,25 @@ class Predictor:
             # Z is centred, so the mean image stays: AIR's relations need the anatomy.
             self.image_slopes = slopes(Z, X).astype(np.float32)
             X = self._residual_images(X, Z)
+        if self.recipe.panels > 1:
+            self.scales = _equalising_scales(X, self.recipe.panels)
+            X = X * self.scales
         self.average = X.mean(axis=0, dtype=float).astype(np.float32)
 
         samples = self.samples(X)
         each = len(samples) // len(X)
         y, person = np.repeat(study.y, each), np.repeat(study.person, each)
-        self.estimator = self.recipe.estimator().fit(samples, y, person, _for_samples(unpenalised, each))
+        self.estimator = self.recipe.estimator()
+        if not self.recipe.diagnosis:
+            self.estimator.fit(samples, y, person, _for_samples(unpenalised, each))
+            return self
+        held_out = self.estimator.fit_held_out(samples, y, person, _for_samples(unpenalised, each))
+        sites = slice(self.confounds(study.table).shape[1], None)  # which count in no prediction
+        scores = (
+            held_out.reshape(-1, each).mean(axis=1)
+            - unpenalised[:, sites] @ self.estimator.covariate_coef_[sites]
+        )
+        self.calibration = calibrate(scores, study.y, study.person)
         return self
 
     def predict(self, study: Study) -> NDArray[np.float64]:
@@ -55,27 +73,42 @@ class Predictor:
         return self.clip(self.predict_samples(study).mean(axis=1))
 
     def predict_samples(self, study: Study) -> NDArray[np.float64]:
-        """Unclipped predictions, (scans, samples a scan)."""
-        return self.predict_adjusted(self.adjusted(study), study.table)
+        """Unclipped predictions, (scans, samples a scan). For a diagnosis, (scans, 1) probabilities."""
+        predicted = self.predict_adjusted(self.adjusted(study), study.table)
+        return self.finish(predicted.mean(axis=1, keepdims=True)) if self.calibration else predicted
 
     def adjusted(self, study: Study) -> NDArray[np.float32]:
         """The scans as the estimator sees them."""
         X, Z = study.X, design(self.terms, study.table)
         if self.sites is not None:
             X = self.sites.remove(X, study.table["site"].to_numpy(str), Z)
-        return self._residual_images(X, Z)
+        X = self._residual_images(X, Z)
+        return X if self.scales is None else X * self.scales
 
     def confounds(self, table: pd.DataFrame) -> NDArray[np.float64]:
         """The covariates that the analysis is adjusted for, coded as (rows, any number)."""
         return design([] if self.recipe.adjust == "none" else self.terms, table)
 
     def predict_adjusted(self, X: NDArray, table: pd.DataFrame) -> NDArray[np.float64]:
+        """(scans, samples a scan), in the outcome's units or in log odds."""
         samples = self.samples(X)
         each = len(samples) // len(X)
         # The site contrasts are zero here: a site counts in a prediction only if it is a covariate.
         unpenalised = np.pad(self.confounds(table), ((0, 0), (0, len(self.sites.names) if self.sites else 0)))
         predicted = self.estimator.predict(samples, _for_samples(unpenalised, each))
-        return np.asarray(predicted, float).reshape(len(X), each)
+        scores = np.asarray(predicted, float).reshape(len(X), each)
+        return self.calibration.log_odds(scores) if self.calibration else scores
+
+    @property
+    def gain(self) -> float:
+        """How far `predict_adjusted` moves when the estimator's score moves by one."""
+        return self.calibration.slope if self.calibration else 1.0
+
+    def finish(self, value: NDArray | float) -> NDArray[np.float64]:
+        """A scan's mean of `predict_adjusted` as it is reported: inside the range, or as a probability."""
+        return (
+            np.exp(-np.logaddexp(0, np.negative(value))) if self.calibration else self.clip(np.asarray(value))
+        )
 
     def samples(self, X: NDArray) -> NDArray:
         return X.reshape(-1, *X.shape[2:]) if self.recipe.sample == "slice" else X
@@ -87,6 +120,14 @@ class Predictor:
         if self.image_slopes is None:
             return X
         return X - np.tensordot(Z.astype(np.float32), self.image_slopes, axes=1)
+
+
+def _equalising_scales(X: NDArray, panels: int) -> NDArray[np.float32]:
+    """Each measure is scaled to the total variance of the first."""
+    by_column = sum(X[:, k].var(axis=0, dtype=float).sum(axis=0) for k in range(X.shape[1]))
+    variances = np.reshape(by_column, (panels, -1)).sum(axis=1)
+    ratios = np.divide(variances[0] or 1, variances, out=np.ones(panels), where=variances > 0)
+    return np.repeat(np.sqrt(ratios), X.shape[-1] // panels).astype(np.float32)
 
 
 def _for_samples(columns: NDArray, each: int) -> NDArray | None:

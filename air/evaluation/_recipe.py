@@ -17,6 +17,8 @@ class Recipe:
     harmonize: bool = False
     inner_folds: int = 3
     seed: int = 0
+    diagnosis: bool = False
+    panels: int = 1  # how many measures lie side by side in a scan
 
     @property
     def kind(self) -> Model:
@@ -36,13 +38,15 @@ class Recipe:
         return (2, patch, patch) if self.sample == "slab" and "patch" in self.options else patch
 
     def estimator(self) -> Any:
-        return self.kind.build(
-            **self.options | {"patch": self.patch}, cv=self.inner_folds, random_state=self.seed
-        )
+        return self.kind.build(**self._arguments, cv=self.inner_folds, random_state=self.seed)
 
     def check(self, scan_shape: tuple[int, ...]) -> None:
-        """Raise ValueError unless the model can be fitted to scans of this shape."""
+        """Raise ValueError unless the model can be fitted to scans whose measures have this shape."""
         shape = scan_shape[1:] if self.sample == "slice" else scan_shape
         if not self.kind.is_air and len(shape) == 3 and not self.kind.estimator_class().takes_volumes:
             raise ValueError("It is a method for matrices, and needs `sample: slice`.")
-        check_options(sample_shape=shape, **self.options | {"patch": self.patch} | self.kind.fixed)
+        check_options((*shape[:-1], shape[-1] * self.panels), **self._arguments | self.kind.fixed)
+
+    @property
+    def _arguments(self) -> dict[str, Any]:
+        return self.options | {"patch": self.patch, "panels": self.panels}

@@ -5,10 +5,11 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -21,13 +22,16 @@ from air.evaluation._outcome import Outcome
 from air.evaluation._predictor import Predictor
 from air.evaluation._recipe import Recipe
 from air.evaluation._sites import SiteEffects
-from air.evaluation._trained import TrainedModel
+from air.evaluation._trained import TableRules, TrainedModel
 from air.files import write_arrays
-from air.imaging import Grid, Preprocessing, Slab
-from air.models import MODELS
+from air.imaging import Atlas, Grid, KnownBrains, Preprocessing, Slab
+from air.models import MODELS, Calibration
 
-FORMAT_VERSION = 1
-_PREDICTOR_ARRAYS = ("image_slopes", "average")
+FORMAT_VERSION = 2
+MAX_BYTES = (
+    2 * 10**9
+)  # unpacked: a whole-volume model of three measures that corrects 200 sites takes a third
+_PREDICTOR_ARRAYS = ("image_slopes", "average", "scales")
 _DAMAGE = (
     OSError,
     EOFError,
@@ -35,6 +39,8 @@ _DAMAGE = (
     TypeError,
     ValueError,
     RuntimeError,
+    MemoryError,
+    OverflowError,
     zipfile.BadZipFile,
     zlib.error,
 )
@@ -51,26 +57,39 @@ def save_model(path: str | Path, model: TrainedModel) -> None:
         "training_mean": model.training_mean,
         "site_column": model.site_column,
         "stamp": model.footer,
+        "outcome_words": asdict(model.outcome),
+        "rules": asdict(model.rules),
+        "regions": model.atlas and list(model.atlas.names.items()),
     }
-    arrays = _nest("intervals", model.intervals) | _nest("familiarity", model.familiarity)
+    arrays = {f"reference.{name}": values for name, values in model.reference.items()}
+    for name in ("intervals", "familiarity", "brains"):
+        arrays |= _nest(name, record) if (record := getattr(model, name)) else {}
+    if model.atlas:
+        arrays["atlas"] = model.atlas.labels.astype(np.int32)
     save_predictor(path, model.predictor, header, affine=model.grid.affine, **arrays)
 
 
 def load_model(path: str | Path) -> TrainedModel:
     """Open a file from ``<output>/models/``, written by this or any earlier AIR."""
     with _opened(path) as (header, arrays):
-        predictor = _predictor(header, arrays)
+        predictor, preprocessing = _predictor(header, arrays), Preprocessing(**header["preprocessing"])
+        grid, intervals, brains = header["grid"], _under("intervals", arrays), _under("brains", arrays)
+        outcome = header.get("outcome_words", {"name": header["outcome"], "limits": None})
         return TrainedModel(
             predictor,
-            Preprocessing(**header["preprocessing"]),
+            preprocessing,
             header["slab"] and Slab(**header["slab"]),
-            Grid(tuple(header["grid"]["shape"]), arrays["affine"], header["grid"]["axis"]),
-            Outcome(header["outcome"], predictor.outcome_range),
+            Grid(tuple(grid["shape"]), arrays["affine"], grid["axis"], mni=preprocessing.space != "aligned"),
+            replace(msgspec.convert(outcome, Outcome), limits=predictor.outcome_range),
             header["training_mean"],
             header["site_column"],
             header["stamp"],
-            Intervals(**_under("intervals", arrays)),
+            None if predictor.recipe.diagnosis else Intervals(**intervals),
             Familiarity(**_under("familiarity", arrays)),
+            msgspec.convert(header.get("rules", {}), TableRules),
+            KnownBrains(**brains) if brains else None,
+            Atlas(arrays["atlas"], dict(header["regions"])) if header.get("regions") else None,
+            _under("reference", arrays),
         )
 
 
@@ -83,6 +102,7 @@ def save_predictor(
         "air_version": __version__,
         "recipe": asdict(predictor.recipe),
         "outcome_range": predictor.outcome_range,
+        "calibration": predictor.calibration and asdict(predictor.calibration),
         "terms": [asdict(term) for term in predictor.terms],
         "estimator": {
             name: _plain(value) for name, value in learned.items() if not isinstance(value, np.ndarray)
@@ -115,6 +135,8 @@ def _predictor(header: dict[str, Any], arrays: Arrays) -> Predictor:
         SiteEffects(**sites) if recipe.harmonize else None,
         arrays["image_slopes"] if recipe.adjust == "regress" else None,
         arrays["average"],
+        arrays["scales"] if recipe.panels > 1 else None,
+        Calibration(**header["calibration"]) if recipe.diagnosis else None,
     )
 
 
@@ -125,6 +147,11 @@ def _opened(path: str | Path) -> Iterator[tuple[dict[str, Any], Arrays]]:
         raise InputError(f"There is no model file {path}. A run leaves its models in <output>/models/.")
     try:
         with Path(path).open("rb") as stream, np.load(stream, allow_pickle=False) as file:
+            if (size := sum(member.file_size for member in file.zip.infolist())) > MAX_BYTES:
+                raise InputError(
+                    f"{path} claims to hold {size / 1e9:.3g} GB, and a model may hold {MAX_BYTES / 1e9:g}. It is "
+                    "damaged, or is not a model saved by AIR. Copy it again from <output>/models/."
+                )
             if member := file.zip.testzip():
                 raise zipfile.BadZipFile(member)
             found = int(file["format_version"])

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-COVARIATE = "covariate_"
+# How the names of a table's columns start: the covariates, those of the named baselines, and regional volumes.
+COVARIATE, COLUMN, VOLUME = "covariate_", "column_", "volume_"
 
 
 @dataclass(frozen=True)
@@ -43,3 +44,7 @@ class Study:
 
 def covariate_columns(table: pd.DataFrame) -> list[str]:
     return [name for name in table if name.startswith(COVARIATE)]
+
+
+def has_sites(table: pd.DataFrame) -> bool:
+    return "site" in table and table["site"].nunique() > 1

@@ -3,12 +3,13 @@
 import warnings
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from air.cohort import read_table_by_id
 from air.errors import InputError
@@ -18,11 +19,36 @@ from air.evaluation._intervals import Intervals
 from air.evaluation._outcome import Outcome
 from air.evaluation._predictor import Predictor
 from air.evaluation._study import COVARIATE, Study
-from air.imaging import Grid, Preprocessing, Slab, cut, prepare_scan, scan_name
+from air.imaging import (
+    Atlas,
+    Grid,
+    KnownBrains,
+    Prepared,
+    Preprocessing,
+    Slab,
+    check_new_scan,
+    cut,
+    distinct_scans,
+    prepare_scan,
+    scan_name,
+)
+
+Scans = str | Path | Iterable[str | Path]
 
 _COLUMNS = [
     "id", "predicted", "lower", "upper", "qc_score", "qc_passed", "in_training", "unlike_training", "flags", "path",
+    "person_in_training",
 ]  # fmt: skip
+_PERCENTILES = np.arange(0, 101, 5)
+
+
+@dataclass(frozen=True)
+class TableRules:
+    """How the training table was read, and so how to read one of new scans."""
+
+    missing: dict[str, Any] = field(default_factory=dict)
+    images: str | None = None  # the part of the pattern that holds the id
+    ranges: dict[str, tuple[float, float]] = field(default_factory=dict)  # of each column of numbers
 
 
 @dataclass(frozen=True)
@@ -31,6 +57,8 @@ class Scored:
 
     row: dict[str, Any]
     study: Study | None = None
+    prepared: Prepared | None = None
+    flags: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -45,32 +73,41 @@ class TrainedModel:
     training_mean: float
     site_column: str | None
     footer: str  # what its figures must say about the training data
-    intervals: Intervals
+    intervals: Intervals | None  # a probability has none
     familiarity: Familiarity
+    # A file of format 1 has none of these.
+    rules: TableRules = field(default_factory=TableRules)
+    brains: KnownBrains | None = None
+    atlas: Atlas | None = None
+    reference: dict[str, NDArray] = field(default_factory=dict)  # see `cohort_percentiles`
 
     def predict(
         self,
-        scans: str | Path | Iterable[str | Path],
+        scans: Scans,
         table: str | Path | None = None,
         *,
         id_column: str | None = None,
+        id_pattern: str | None = None,
         outcome: str | None = None,
         keep_failed: bool = False,
     ) -> pd.DataFrame:
         """The table that ``air predict`` writes for these files. The other arguments are its flags."""
-        known = self.describe(scans, table, id_column, outcome)
+        known, notes = self.describe(scans, table, id_column, id_pattern, outcome)
+        for note in notes:
+            warnings.warn(note, stacklevel=2)
         return tabulate([self.score(known.iloc[[k]], keep_failed).row for k in range(len(known))], known)
 
     def describe(
         self,
-        scans: str | Path | Iterable[str | Path],
+        scans: Scans,
         table: str | Path | None,
         id_column: str | None,
+        id_pattern: str | None,
         outcome: str | None,
-    ) -> pd.DataFrame:
-        """One row a scan, in their order, with what the model needs besides the image."""
-        paths = [str(scans)] if isinstance(scans, str | Path) else [str(path) for path in scans]
-        ids = [scan_name(path) for path in paths]
+    ) -> tuple[pd.DataFrame, list[str]]:
+        """One row a scan, in their order, with what the model needs besides the image; and notes on the table."""
+        paths = [str(path) for path in distinct_scans([scans] if isinstance(scans, str | Path) else scans)]
+        ids = [_id_of(path) for path in paths]
         if twice := [name for name, count in Counter(ids).items() if count > 1]:
             raise InputError(
                 f"Several scans are named {twice[0]}, and the name is the id. Rename or link them apart."
@@ -80,25 +117,42 @@ class TrainedModel:
         if table is None:
             if covariates:
                 raise InputError(f"This model also needs {', '.join(covariates)}. Give them with --table.")
-            return known.assign(outcome=np.nan, site="")
+            return known.assign(outcome=np.nan, site=""), []
 
         site_is_covariate = (self.site_column or "").casefold() in map(str.casefold, covariates)
+        ranges, name = self.covariate_ranges(), outcome or self.outcome.name
         found = read_table_by_id(
             table,
             ids,
             id_column=id_column,
-            outcome=outcome or self.outcome.name,
-            outcome_range=self.outcome.limits,
+            outcome=name,
+            outcome_range=None if self.outcome.is_diagnosis else self.outcome.limits,
             covariates=covariates,
             site_column=self.site_column if predictor.sites or site_is_covariate else None,
+            cases=self.outcome.cases,
+            controls=self.outcome.controls,
+            missing=self.rules.missing,
+            ranges=ranges | ({name: ranges[self.outcome.name]} if self.outcome.name in ranges else {}),
+            paths=paths,
+            images=self.rules.images,
+            id_pattern=id_pattern,
         )
+        notes = list(found.attrs["notes"])
         if absent := sorted(set(ids) - set(found["id"])):
-            message = f"{table} has no row for {len(absent)} scans, such as {absent[0]}."
+            notes.append(f"{table} has no row for {len(absent)} scans, such as {absent[0]}.")
             if covariates:
-                raise InputError(f"{message} This model needs their {', '.join(covariates)}: add the rows.")
-            warnings.warn(message, stacklevel=3)
+                raise InputError(f"{notes[-1]} This model needs their {', '.join(covariates)}: add the rows.")
         known = known.merge(found, on="id", how="left", validate="one_to_one")
-        return known.assign(site=known["site"].fillna("") if "site" in known else "")
+        return known.assign(site=known["site"].fillna("") if "site" in known else ""), notes
+
+    def covariate_ranges(self) -> dict[str, tuple[float, float]]:
+        """The training range of each column of numbers. Format 1 kept only a mean and an SD: three stand in."""
+        spans = {
+            term.column.removeprefix(COVARIATE): (term.mean - 3 * term.scale, term.mean + 3 * term.scale)
+            for term in self.predictor.terms
+            if term.level is None
+        }
+        return spans | self.rules.ranges
 
     def score(self, known: pd.DataFrame, keep_failed: bool) -> Scored:
         """Predict the scan in one row of `describe`. A scan that cannot be scored gets only a reason."""
@@ -106,43 +160,94 @@ class TrainedModel:
             prepared = prepare_scan(known["path"].item(), self.preprocessing)
             scan, grid = cut(prepared, self.slab)
         except InputError as error:
-            return Scored({"qc_passed": False, "flags": f"not scored: {error}"})
+            return _refused(str(error))
         if not grid.matches(self.grid):
-            return Scored(
-                {"qc_passed": False, "flags": "not scored: it is not on the grid of the training scans"}
-            )
+            return _refused("it is not on the grid of the training scans")
 
         familiarity, predictor = self.familiarity, self.predictor
-        row = {
-            "qc_score": familiarity.likeness(scan) if np.isnan(prepared.score) else prepared.score,
+        prepared = check_new_scan(
+            prepared, self.preprocessing, self.slab, familiarity.mean, float(familiarity.limit)
+        )
+        seen = familiarity.was_trained_on(prepared.digest)
+        row: dict[str, Any] = {
+            "qc_score": prepared.score,
             "qc_passed": prepared.passed,
-            "in_training": familiarity.was_trained_on(prepared.digest),
+            "in_training": seen,
+            "person_in_training": seen
+            or (self.brains is not None and self.brains.match(prepared.signature) is not None),
             "unlike_training": familiarity.is_unlike(scan),
         }
         if not prepared.passed and not keep_failed:
-            reason = f"not scored: it failed QC. {prepared.problem} --keep-failed scores it anyway."
-            return Scored(row | {"flags": reason})
+            return _refused(f"it failed QC. {prepared.problem} --keep-failed scores it anyway.", row)
 
-        one = Study(scan[None], known)
-        flags = {
+        one, site = Study(scan[None], known), known["site"].item()
+        raised = {
             "failed QC": not prepared.passed,
-            "was in the training set": row["in_training"],
+            "was in the training set": seen,
+            "shows the same brain as a training scan": row["person_in_training"] and not seen,
             "is unlike the training scans": row["unlike_training"],
-            "a covariate is missing or new, and took the training mean": imputed(
-                predictor.terms, known
-            ).any(),
             "site unknown to the model, so not corrected for": predictor.sites
-            and known["site"].item() not in predictor.sites.names,
+            and site not in predictor.sites.names,
         }
+        flags = [flag for flag, applies in raised.items() if applies] + self._covariate_flags(known)
         predicted = predictor.predict(one)
-        lower, upper = self.intervals.around(predicted, self.outcome.limits)
-        raised = "; ".join(flag for flag, applies in flags.items() if applies)
-        return Scored(
-            row | {"predicted": predicted[0], "lower": lower[0], "upper": upper[0], "flags": raised}, one
-        )
+        lower, upper = self.interval(predicted)
+        row |= {"predicted": predicted[0], "lower": lower[0], "upper": upper[0], "flags": "; ".join(flags)}
+        return Scored(row, one, prepared, flags)
+
+    def interval(self, predicted: NDArray) -> tuple[NDArray, NDArray]:
+        if self.intervals is None:
+            return np.full(len(predicted), np.nan), np.full(len(predicted), np.nan)
+        return self.intervals.around(predicted, self.outcome.limits)
+
+    def _covariate_flags(self, known: pd.DataFrame) -> list[str]:
+        flags, ranges, terms = [], self.covariate_ranges(), self.predictor.terms
+        for column in dict.fromkeys(term.column for term in terms):
+            name, value = column.removeprefix(COVARIATE), known[column].item()
+            if imputed([term for term in terms if term.column == column], known).any():
+                flags.append(f"a covariate is missing or new, and took the training mean: {name}")
+            elif name in ranges and not ranges[name][0] <= value <= ranges[name][1]:
+                span, (low, high) = (
+                    "range" if name in self.rules.ranges else "mean and three SDs",
+                    ranges[name],
+                )
+                flags.append(f"{name} is {value:g}, outside the training {span} of {low:.4g} to {high:.4g}")
+        return flags
+
+
+def training_ranges(table: pd.DataFrame, outcome: str | None) -> dict[str, tuple[float, float]]:
+    """The lowest and highest value of each column of numbers by its plain name, with the `outcome` if it is named."""
+    numbers = table.filter(regex="^(covariate|column)_").select_dtypes("number").dropna(axis=1, how="all")
+    columns = {name.partition("_")[2]: values for name, values in numbers.items()}
+    if outcome:
+        columns[outcome] = table["outcome"]
+    return {name: (float(values.min()), float(values.max())) for name, values in columns.items()}
+
+
+def cohort_percentiles(outcomes: NDArray, volumes: pd.DataFrame | None) -> dict[str, NDArray]:
+    """Every fifth percentile of what a person is set against. A scaled volume is for a head of the template's size."""
+    measured = {"outcome": outcomes}
+    if volumes is not None:
+        measured["hippocampi"] = volumes["hippocampus_left"] + volumes["hippocampus_right"]
+        measured["ventricles"] = volumes["ventricles"]
+        measured |= {
+            f"{name}_scaled": measured[name] / volumes["head_scale"] for name in ("hippocampi", "ventricles")
+        }
+    return {name: np.percentile(values, _PERCENTILES) for name, values in measured.items()}
 
 
 def tabulate(rows: list[dict[str, Any]], known: pd.DataFrame) -> pd.DataFrame:
     """The rows of `TrainedModel.score` as one table, beside the outcomes that are `known`."""
     table = pd.DataFrame(rows, columns=_COLUMNS).assign(id=known["id"], path=known["path"])
     return table.assign(observed=known["outcome"]) if known["outcome"].notna().any() else table
+
+
+def _id_of(path: str) -> str:
+    """An id also names a folder, which dots alone cannot."""
+    name = scan_name(path)
+    return name if name.strip(".") else Path(path).name
+
+
+def _refused(reason: str, row: dict[str, Any] | None = None) -> Scored:
+    flag = f"not scored: {reason}"
+    return Scored((row or {"qc_passed": False}) | {"flags": flag}, flags=[flag])

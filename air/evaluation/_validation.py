@@ -7,10 +7,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from air.errors import InputError
-from air.evaluation._covariates import predict_from_covariates
+from air.evaluation._covariates import is_complete
+from air.evaluation._outcome import Outcome
 from air.evaluation._predictor import Predictor
-from air.evaluation._study import COVARIATE, Study, covariate_columns
+from air.evaluation._study import COLUMN, COVARIATE, Study, covariate_columns
 from air.models import assign_folds
+
+_MIN_COMPLETE = 10
 
 
 @dataclass(frozen=True)
@@ -21,11 +24,35 @@ class Folding:
     inner_folds: int
     seed: int
     sites: tuple[str, ...] = ()
+    diagnosis: bool = False
 
-    def assign(self, table: pd.DataFrame) -> NDArray[np.intp]:
+    def assign(self, table: pd.DataFrame, repeat: int = 0) -> NDArray[np.intp]:
+        if self.diagnosis:
+            self._check_classes(table, 1 if self.sites else self.folds, "the cohort has")
         if self.sites:
-            return folds_by_site(table, list(self.sites), self.inner_folds)
-        return folds_by_person(table, self.folds, self.inner_folds, self.seed)
+            fold = folds_by_site(table, list(self.sites), self.inner_folds)
+        else:
+            seed = (
+                int(np.random.SeedSequence([self.seed, repeat]).generate_state(1)[0]) if repeat else self.seed
+            )
+            fold = folds_by_person(table, self.folds, self.inner_folds, seed)
+        for k in np.unique(fold):
+            if self.diagnosis:
+                self._check_classes(table[fold != k], self.inner_folds, "a training fold would have")
+            elif table["outcome"][fold != k].nunique() < 2:
+                raise InputError(
+                    "Too few people differ in the outcome: without one fold, everyone has the same. Check "
+                    "`cohort.outcome`."
+                )
+        return fold
+
+    def _check_classes(self, table: pd.DataFrame, needed: int, where: str) -> None:
+        for name, value in (("cases", 1), ("controls", 0)):
+            if (people := table["person"][table["outcome"] == value].nunique()) < needed:
+                raise InputError(
+                    f"There are too few {name} for {self.folds} folds with {self.inner_folds} inner folds: {where} "
+                    f"{people}, and needs {needed}. Lower `folds` or `inner_folds`, or widen `cohort.{name}`."
+                )
 
 
 def check_size(n_people: int, folds: int, inner_folds: int) -> None:
@@ -49,13 +76,21 @@ def check_outcome(table: pd.DataFrame) -> None:
         )
 
 
-def check_covariates(table: pd.DataFrame) -> None:
-    for column in covariate_columns(table):
-        if table[column].replace("", np.nan).isna().all():
-            name = column.removeprefix(COVARIATE)
-            raise InputError(
-                f"No scan has a value for the covariate {name}. Take it out of `cohort.covariates`."
-            )
+def check_covariates(table: pd.DataFrame, adjusted: bool = False) -> None:
+    for prefix, kind, setting in (
+        (COVARIATE, "covariate", "cohort.covariates"),
+        (COLUMN, "column", "baselines"),
+    ):
+        for column in table:
+            if column.startswith(prefix) and not is_complete(table, [column]).any():
+                name = column.removeprefix(prefix)
+                raise InputError(f"No scan has a value for the {kind} {name}. Take it out of `{setting}`.")
+    people = table["person"][is_complete(table, covariate_columns(table))].nunique()
+    if adjusted and people < min(_MIN_COMPLETE, table["person"].nunique()):
+        raise InputError(
+            f"Only {people} people have every covariate, and an adjusted verdict rests on them alone. It needs "
+            f"{_MIN_COMPLETE}. Take the emptiest columns out of `cohort.covariates`."
+        )
 
 
 def folds_by_person(table: pd.DataFrame, folds: int, inner_folds: int, seed: int) -> NDArray[np.intp]:
@@ -102,20 +137,12 @@ def cross_predict(blank: Predictor, study: Study, fold: NDArray) -> NDArray[np.f
     return predicted
 
 
-def error_by_chance(blank: Predictor, study: Study, number: int, within_site: bool) -> float:
-    """The cross-validated RMSE after the `number`-th shuffle of the scans."""
+def error_by_chance(
+    blank: Predictor, study: Study, outcome: Outcome, number: int, within_site: bool
+) -> float:
+    """The cross-validated error after the `number`-th shuffle of the scans."""
     shuffled = shuffle_people(study, np.random.default_rng([blank.recipe.seed, number]), within_site)
-    return float(np.sqrt(np.mean((cross_predict(blank, shuffled, study.fold) - study.y) ** 2)))
-
-
-def baseline_predictions(table: pd.DataFrame, fold: NDArray) -> dict[str, NDArray[np.float64]]:
-    """Out-of-fold predictions that use no image: the training mean, and the covariates if there are any."""
-    mean, linear = np.empty((2, len(table)))
-    for k in np.unique(fold):
-        train, test = table[fold != k], table[fold == k]
-        mean[fold == k] = train["outcome"].mean()
-        linear[fold == k] = predict_from_covariates(train, test)
-    return {"mean": mean, "covariates": linear} if covariate_columns(table) else {"mean": mean}
+    return outcome.error(study.y, cross_predict(blank, shuffled, study.fold))
 
 
 def shuffle_people(study: Study, rng: np.random.Generator, within_site: bool) -> Study:

@@ -9,6 +9,7 @@ from air.imaging._foresee import foresee_refusals
 from air.imaging._grid import Grid
 from air.imaging._header import Header, check_header
 from air.imaging._identity import KnownBrains, join_people
+from air.imaging._labels import Atlas
 from air.imaging._measures import MEASURES, Measure, join_measures, measures_of, split_measures
 from air.imaging._place import grid_for
 from air.imaging._prepare import Prepared, cut, prepare_scan
@@ -21,6 +22,7 @@ from air.imaging._views import VIEW_SIDE, template_outline, without_features
 __all__ = [
     "MEASURES",
     "VIEW_SIDE",
+    "Atlas",
     "Grid",
     "Header",
     "KnownBrains",

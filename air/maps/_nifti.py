@@ -1,5 +1,6 @@
-"""Maps on disk."""
+"""Maps on disk, with a file for each measure."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import nibabel as nib
@@ -7,14 +8,28 @@ import numpy as np
 from numpy.typing import NDArray
 
 from air.files import atomic
-from air.imaging import Grid
+from air.imaging import Grid, join_measures, split_measures
+
+_EXTENSION = ".nii.gz"
 
 
-def write_map(path: str | Path, values: NDArray, grid: Grid) -> None:
-    with atomic(path) as partial:
-        grid.to_image(values).to_filename(partial)
+def map_files(path: Path, measures: Sequence[str]) -> list[Path]:
+    """`path` itself for one measure. For several, ``C.nii.gz`` stands for ``C_t1.nii.gz`` and so on."""
+    stem = path.name.removesuffix(_EXTENSION)
+    return (
+        [path] if len(measures) == 1 else [path.with_name(f"{stem}_{name}{_EXTENSION}") for name in measures]
+    )
 
 
-def read_map(path: str | Path, grid: Grid) -> NDArray[np.float64]:
-    """A file from `write_map`, shaped like one scan again."""
-    return grid.from_ras(nib.Nifti1Image.from_filename(path).get_fdata())
+def write_map(path: Path, values: NDArray, grid: Grid, measures: Sequence[str] = ("t1",)) -> None:
+    for file, part in zip(map_files(path, measures), split_measures(values, measures).values(), strict=True):
+        with atomic(file) as partial:
+            grid.to_image(part).to_filename(partial)
+
+
+def read_map(path: Path, grid: Grid, measures: Sequence[str] = ("t1",)) -> NDArray[np.float64]:
+    """What `write_map` wrote, shaped like one scan again."""
+    parts = (
+        grid.from_ras(nib.Nifti1Image.from_filename(file).get_fdata()) for file in map_files(path, measures)
+    )
+    return join_measures(dict(zip(measures, parts, strict=True)))

@@ -26,8 +26,9 @@ def association(
 ) -> NDArray[np.float64]:
     """Test each voxel in `mask` against `y`. Returns -log10 of the corrected p, with the sign of the slope.
 
-    This is the two-sided max-statistic permutation test, with the residuals of `y` shuffled as Freedman and
-    Lane do. All shuffles go through one matrix product, where nilearn's ``permuted_ols`` loops over them.
+    This is the two-sided max-statistic permutation test. What is shuffled is the part of `y` that the confounds
+    leave, which Winkler et al. (2014) call the Smith procedure. All shuffles go through one matrix product, where
+    nilearn's ``permuted_ols`` loops over them.
     """
     average = _averaging(person)
     basis = _basis(average @ confounds)

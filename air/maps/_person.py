@@ -14,7 +14,10 @@ _TOLERANCE = 1e-3
 
 @dataclass(frozen=True)
 class Explanation:
-    """`contribution` is shaped like one scan, and sums to `predicted` minus `average`. Neither is clipped."""
+    """`contribution` is shaped like one scan, and sums to `predicted` minus `average`. Neither is clipped.
+
+    For a diagnosis, all three are in log odds.
+    """
 
     contribution: NDArray[np.float64]
     predicted: float
@@ -32,7 +35,7 @@ def explain(predictor: Predictor, one: Study) -> Explanation:
             gradient += (
                 weight / 2 * predictor.estimator.input_gradient(samples).reshape(scan.shape) / len(samples)
             )
-        contribution = gradient * (scan - start)
+        contribution = predictor.gain * gradient * (scan - start)
         missing = abs(contribution.sum() - (predicted - average))
         if missing <= _TOLERANCE * abs(predicted - average) + 1e-6 * abs(average):
             break

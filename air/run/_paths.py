@@ -30,12 +30,18 @@ class Results:
     baselines = _File("baselines.tsv")
     metrics = _File("metrics.tsv")
     comparisons = _File("comparisons.tsv")
+    checks = _File("checks.tsv")
     subgroups = _File("subgroups.tsv")
+    parameters = _File("parameters.tsv")
+    volumes = _File("volumes.tsv")
+    clusters = _File("clusters.tsv")
+    interaction = _File("interaction.tsv")
     permutations = _File("permutations.tsv")
     regions = _File("regions.tsv")
     association = _File("maps/association.nii.gz")
     pseudonyms = _File("pseudonyms.tsv")
     report = _File("report.html")
+    methods = _File("methods.md")
     provenance = _File("provenance.json")
     qc_sheets = _File("figures/qc")
     person_figures = _File("figures/people")
@@ -45,11 +51,14 @@ class Results:
     # Files that only pass from one step to the next.
     matched = _File("work/matched.tsv")
     outcome = _File("work/outcome.json")
+    kept = _File("work/kept.tsv")
     rejected = _File("work/rejected.tsv")
     image_notes = _File("work/image_notes.json")
     description = _File("work/cohort.json")
     folds = _File("work/folds.tsv")
+    atlas = _File("work/atlas.npz")
     findings = _File("work/findings.json")
+    factors = _File("work/factors.json")
     explained = _File("work/explained.json")
     records = _File("work/records")
 
@@ -57,12 +66,24 @@ class Results:
         self.root = Path(root)
         self.cache = Path(cache).expanduser() if cache else self.root / "cache"
 
-    def written(self) -> list[Path]:
+    @property
+    def test(self) -> "Results":
+        """The test set's files, which have the names of their twins."""
+        return Results(self.root / "test", self.cache)
+
+    def written(self, with_test: bool = False) -> list[Path]:
         """Every file and folder that a run may replace or remove, and that could be mistaken for an input."""
         named = [getattr(self, name) for name, file in vars(Results).items() if isinstance(file, _File)]
         named.remove(self.synthetic)  # written only by a run that reads no cohort of the user's
         of_models = [path for model in MODELS for path in (self.model(model), self.map(model, "C").parent)]
-        return [*named, *of_models, *(self.root / "paper").glob("*.tsv")]
+        of_test = self.test.written() if with_test else []
+        return [
+            *named,
+            *of_models,
+            *of_test,
+            *self.root.glob("maps/association_*"),
+            *self.root.glob("paper/*.tsv"),
+        ]
 
     def done(self, name: str) -> Path:
         """The marker of a job whose real outputs are too many to list."""
@@ -71,6 +92,10 @@ class Results:
     def fit(self, model: str, fold: str | int) -> Path:
         """A model fitted without one fold, or on everyone if `fold` is "all"."""
         return self.root / "work" / "fits" / model / f"{fold}.npz"
+
+    def repeat(self, model: str, repeat: str | int, fold: str | int) -> Path:
+        """A model's predictions for one fold of a later repeat, counting from 1."""
+        return self.root / "work" / "repeats" / model / f"{repeat}-{fold}.npz"
 
     def permutation(self, number: str | int) -> Path:
         return self.root / "work" / "permutations" / f"{number}.json"

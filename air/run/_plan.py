@@ -6,17 +6,17 @@ import math
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from air.cohort import Cohort, match_cohort
+from air.cohort import Cohort, CohortSpec, match_cohort
 from air.config import Settings
 from air.errors import InputError, raise_problems
-from air.evaluation import Folding, check_covariates, check_size
+from air.evaluation import Folding, check_covariates, check_ids_apart, check_size, training_ranges
 from air.imaging import Grid, Preprocessing, ScanError, check_header, grid_for, scan_stamp
 from air.maps import check_atlas
 from air.models import MODELS
@@ -29,20 +29,59 @@ _MAX_BATCHES = 32
 
 
 @dataclass(frozen=True)
-class Plan:
-    """What the shape of the workflow depends on. A stamp changes when the files that it stands for do."""
+class Part:
+    """The training or the test set. A stamp changes when the files that it stands for do."""
 
+    spec: CohortSpec
     scans: int
-    folding: Folding
-    megabytes: float  # of the slices
-    match_stamp: str  # of the scans and their scores
-    table_stamp: str  # of all else that the join found
-    atlas_stamp: str
-    files_stamp: str  # of the tables' bytes
+    cohort: Cohort | None = None  # the synthetic one is not there yet
+
+    @classmethod
+    def joined(cls, spec: CohortSpec, cohort: Cohort | None = None) -> "Part":
+        cohort = cohort or match_cohort(spec)
+        return cls(spec, len(cohort.scans), cohort)
+
+    @property
+    def paths(self) -> list[str]:
+        return list(self.cohort.scans["path"]) if self.cohort else []
+
+    @property
+    def match_stamp(self) -> str:
+        """Of the scans and their scores."""
+        if not (cohort := self.cohort):
+            return ""
+        outcome = cohort.outcome, cohort.outcome_range, cohort.units
+        return _stamp(cohort.scans[MATCH_COLUMNS], *outcome, *map(scan_stamp, self.paths))
+
+    @property
+    def table_stamp(self) -> str:
+        """Of all else that the join found."""
+        cohort = self.cohort
+        return _stamp(cohort.scans, cohort.excluded, cohort.notes, cohort.assumptions) if cohort else ""
 
     @property
     def batches(self) -> int:
         return min(math.ceil(self.scans / _SCANS_A_BATCH), _MAX_BATCHES)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What the shape of the workflow depends on."""
+
+    training: Part
+    test: Part | None
+    folding: Folding
+    megabytes: float  # of the training set's slices
+    atlas_stamp: str
+    files_stamp: str  # of the tables' bytes
+
+    @property
+    def scans(self) -> int:
+        return self.training.scans
+
+    @property
+    def batches(self) -> int:
+        return self.training.batches
 
     @property
     def synthetic_batches(self) -> int:
@@ -56,34 +95,59 @@ def preflight(settings: Settings, cohort: Cohort | None = None, configs: Iterabl
     """
     _check_environment(settings)
     if settings.is_synthetic:
-        n_scans, paths, tables, inputs = settings.synthetic.people, [], [], []
-        folding, stamps = _folding(settings, [str(site.code) for site in SITES]), ["", ""]
+        training = Part(settings.join, settings.synthetic.people)
+        folding = _folding(settings, [str(site.code) for site in SITES])
         if not folding.sites:
-            check_size(n_scans, settings.folds, settings.inner_folds)
+            check_size(training.scans, settings.folds, settings.inner_folds)
     else:
         cohort = cohort or match_cohort(settings.join)
-        scans, tables, inputs = cohort.scans, cohort.tables, cohort.scan_paths
-        n_scans, paths = len(scans), list(scans["path"])
-        folding = _folding(settings, sorted(set(scans.get("site", []))))
-        folding.assign(scans)
-        check_covariates(scans)
-        _check_ids(settings, set(scans["id"]))
-        stamps = [
-            _stamp(scans[MATCH_COLUMNS], cohort.outcome, cohort.outcome_range, *map(scan_stamp, paths)),
-            _stamp(scans, cohort.excluded, cohort.notes),
-        ]
-    atlas = [path for path in (settings.atlas.image, settings.atlas.labels) if path]
-    _check_inputs_are_safe(Results(settings.output), [*configs, *tables, *atlas, *inputs])
-    grid = _grid(settings, paths)
+        training = Part.joined(settings.join, cohort)
+        folding = _folding(settings, sorted(set(cohort.scans.get("site", []))))
+        folding.assign(cohort.scans)
+        check_covariates(cohort.scans, settings.adjusted)
+    grid = _grid(settings, training.paths)
+    test = _test_part(settings, training, grid) if settings.has_test else None
+    _check_ids(settings, training, test)
     _check_models(settings, grid)
-    stamps += [_stamp(*map(scan_stamp, files)) for files in (atlas, tables)]
-    return Plan(n_scans, folding, 4e-6 * n_scans * math.prod(grid.shape), *stamps)
+
+    joins = [part.cohort for part in (training, test) if part and part.cohort]
+    tables, scans = (
+        [path for join in joins for path in join.tables],
+        [p for join in joins for p in join.scan_paths],
+    )
+    atlas = [path for path in (settings.atlas.image, settings.atlas.labels) if path]
+    _check_inputs_are_safe(Results(settings.output), settings.has_test, [*configs, *tables, *atlas, *scans])
+    megabytes = 4e-6 * training.scans * math.prod(grid.shape) * len(settings.measures)
+    return Plan(
+        training, test, folding, megabytes, *(_stamp(*map(scan_stamp, files)) for files in (atlas, tables))
+    )
+
+
+def _test_part(settings: Settings, training: Part, grid: Grid) -> Part:
+    own = settings.of_test
+    if own.is_synthetic:
+        return Part(own.join, training.scans)
+    try:
+        if not training.cohort:
+            return Part.joined(own.join)
+        scans = training.cohort.scans
+        ranges = training_ranges(scans, None if settings.is_diagnosis else training.cohort.outcome)
+        test = Part.joined(replace(own.join, ranges=ranges))
+        if not _grid(own, test.paths).matches(grid):
+            raise InputError(
+                f"{test.paths[0]} is not on the grid of the training scans. Resample the scans to it."
+            )
+    except InputError as error:
+        raise InputError(f"In the test set: {error}") from None
+    assert test.cohort
+    check_ids_apart(scans, test.cohort.scans)
+    return test
 
 
 def _folding(settings: Settings, sites: list[str]) -> Folding:
     if settings.validation == "sites":
-        return Folding(len(sites), settings.inner_folds, 0, tuple(sites))
-    return Folding(settings.folds, settings.inner_folds, settings.seed)
+        return Folding(len(sites), settings.inner_folds, 0, tuple(sites), settings.is_diagnosis)
+    return Folding(settings.folds, settings.inner_folds, settings.seed, diagnosis=settings.is_diagnosis)
 
 
 def _check_environment(settings: Settings) -> None:
@@ -109,11 +173,11 @@ def _check_environment(settings: Settings) -> None:
         check_atlas(settings.atlas.image, settings.atlas.labels)
 
 
-def _check_inputs_are_safe(files: Results, inputs: list[str | Path]) -> None:
-    lost = overwritten(inputs, files.written())
+def _check_inputs_are_safe(files: Results, with_test: bool, inputs: list[str | Path]) -> None:
+    lost = overwritten(inputs, files.written(with_test))
     if not any(path.exists() for path in (files.lock, files.matched, files.provenance, files.root / "logs")):
         lost += [
-            path for path in files.written() if path.exists()
+            path for path in files.written(with_test) if path.exists()
         ]  # no run has been here: these are the user's
     if lost:
         raise InputError(
@@ -121,8 +185,14 @@ def _check_inputs_are_safe(files: Results, inputs: list[str | Path]) -> None:
         )
 
 
-def _check_ids(settings: Settings, ids: set[str]) -> None:
-    for key, listed in (("explain", settings.explain), ("cohort.include", settings.cohort.include)):
+def _check_ids(settings: Settings, training: Part, test: Part | None) -> None:
+    if not training.cohort:
+        return
+    own = set(training.cohort.scans["id"])
+    anyone = own | (set(test.cohort.scans["id"]) if test and test.cohort else set())
+    lists = [("explain", settings.explain, own), ("cohort.include", settings.cohort.include, anyone)]
+    lists += [("test.cohort.include", settings.of_test.cohort.include, anyone)] if test else []
+    for key, listed, ids in lists:
         if unknown := [name for name in listed if name not in ids]:
             raise InputError(
                 f"`{key}` lists {', '.join(unknown)}, but no scan with a score has that id. Ids look like {min(ids)}."

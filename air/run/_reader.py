@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,11 +11,21 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from air import maps
 from air.config import Settings, with_defaults
 from air.errors import InputError
-from air.evaluation import COVARIATE, Difference, Outcome, Verdict, covariate_columns, judge, load_model
-from air.maps import map_names, read_map, significant
+from air.evaluation import (
+    COVARIATE,
+    Outcome,
+    Verdict,
+    baselines_of,
+    covariate_columns,
+    is_complete,
+    load_model,
+)
+from air.imaging import Atlas
 from air.run._paths import Results
+from air.run._tables import Tables
 from air.run._work import Work
 
 if TYPE_CHECKING:
@@ -31,11 +40,8 @@ def load_run(folder: str | Path) -> Run:
     return Run(Work(files))
 
 
-class Run:
-    """The data frames are the tables of the same names. docs/python.md lists what is public."""
-
-    def __init__(self, work: Work) -> None:
-        self.work, self.files = work, work.files
+class Run(Tables):
+    """The tables are those of the cross-validation. The manual's page on outputs lists what is public."""
 
     def __repr__(self) -> str:
         return f"<AIR run in {self.files.root}>"
@@ -50,55 +56,77 @@ class Run:
             outcome = self.work.outcome
         else:  # work/ may be deleted
             outcome = load_model(self.work.checked(self.files.model(self.settings.featured))).outcome
-        return replace(outcome, spread=float(self.cohort["outcome"].std()), given_units=self.settings.units)
-
-    @cached_property
-    def cohort(self) -> pd.DataFrame:
-        if self.work.has(self.files.description):
-            return self.work.cohort
-        text = self.work.table(self.files.cohort)
-        measured = [name for name in ("outcome", "age", "gap_days", *covariate_columns(text)) if name in text]
-        return self.work.table(self.files.cohort, [name for name in measured if _is_numeric(text, name)])
-
-    @cached_property
-    def excluded(self) -> pd.DataFrame:
-        return self.work.table(self.files.excluded)
-
-    @cached_property
-    def qc(self) -> pd.DataFrame:
-        return self.work.table(self.files.qc, ["score"], flags=["passed", "forced"])
-
-    @cached_property
-    def predictions(self) -> pd.DataFrame:
-        return self.work.numbers(self.files.predictions, ["id", "person", "model"]).astype({"fold": int})
-
-    @cached_property
-    def metrics(self) -> pd.DataFrame:
-        return self.work.numbers(self.files.metrics, ["model"])
-
-    @cached_property
-    def comparisons(self) -> pd.DataFrame:
-        return self.work.numbers(self.files.comparisons, ["model", "reference"])
-
-    @cached_property
-    def subgroups(self) -> pd.DataFrame:
-        return self.work.numbers(self.files.subgroups, ["model", "factor", "level"])
-
-    @cached_property
-    def regions(self) -> pd.DataFrame:
-        return self.work.numbers(self.files.regions, ["region"], flags=["highlighted"])
+        return outcome.described(self.cohort["outcome"].to_numpy(), self.settings.units, self.settings.labels)
 
     @cached_property
     def verdict(self) -> Verdict:
         return self.judge(self.settings.featured, self.settings.adjusted, self.settings.permutations)
 
+    @cached_property
+    def test(self) -> TestSet | None:
+        return TestSet(self) if self.settings.has_test else None
+
+    @cached_property
+    def regions(self) -> pd.DataFrame:
+        table = self.work.numbers(self.files.regions, ["region", "measure"], flags=["highlighted"])
+        return table if "measure" in table else table.assign(measure="t1")
+
+    @cached_property
+    def clusters(self) -> pd.DataFrame:
+        if self.work.has(self.files.clusters):
+            return self.work.numbers(self.files.clusters, ["region", "measure"])
+        pattern = self.work.map(self.settings.featured, "pattern")  # AIR 0.1 wrote none
+        return maps.find_clusters(
+            self._evidence * self.highlighted, pattern, self.work.space.grid, self.atlas
+        ).assign(measure="t1")
+
+    @cached_property
+    def parameters(self) -> pd.DataFrame:
+        if not self.work.has(self.files.parameters):  # AIR 0.1 wrote none
+            return pd.DataFrame(columns=["model", "fold", "parameter", "value"])
+        return self.work.table(self.files.parameters, ["value"])
+
+    @cached_property
+    def volumes(self) -> pd.DataFrame | None:
+        return (
+            self.work.numbers(self.files.volumes, ["id"]) if self.settings.preprocessing.nonlinear else None
+        )
+
+    @cached_property
+    def atlas(self) -> Atlas | None:
+        if self.work.has(self.files.atlas):
+            return self.work.atlas
+        named, given = self.settings.cohort.space != "aligned", self.settings.atlas
+        return maps.load_atlas(self.work.space.grid, given.image, given.labels) if named else None
+
+    @cached_property
+    def interaction(self) -> maps.Interaction | None:
+        """None unless individualizing helped. Its files come and go with the verdict, so `factors` stands for them."""
+        if not self.work.has(self.files.factors) or not (found := self.work.json(self.files.factors)):
+            return None
+        space, unlisted = self.work.space, Work(self.files, [self.files.interaction])
+        table = unlisted.numbers(self.files.interaction, ["id"]).assign(observed=self.cohort["outcome"])
+        patterns = [
+            maps.read_map(self.files.map(found["model"], name), space.grid, space.measures)
+            for name in maps.FACTORS
+        ]
+        return maps.Interaction(table=table, maps=np.array(patterns), **found)
+
     def map(self, model: str, name: str) -> nib.Nifti1Image:
-        """One of a model's maps, such as ``run.map("air_centered", "C")``."""
+        """One of a model's maps, by its file's name: "C", or with several measures "C_grey_matter"."""
         if model not in self.settings.models:
             raise InputError(f"This run has no model {model}. It has: {', '.join(self.settings.models)}.")
-        if name not in map_names(model):
-            raise InputError(f"{model} has no map {name}. It has: {', '.join(map_names(model))}.")
-        return nib.Nifti1Image.from_filename(self.work.checked(self.files.map(model, name)))
+        factors = maps.FACTORS if self.interaction and self.interaction.model == model else ()
+        files = {
+            file.name.removesuffix(".nii.gz"): file
+            for kind in (*maps.map_names(model), *factors)
+            for file in maps.map_files(self.files.map(model, kind), self.settings.measures)
+        }
+        if name not in files:
+            raise InputError(f"{model} has no map {name}. It has: {', '.join(files)}.")
+        return nib.Nifti1Image.from_filename(
+            files[name] if name.startswith("factor") else self.work.checked(files[name])
+        )
 
     def figure(self, name: str) -> Figure:
         """One of the figures, drawn anew. `name` is its file's, such as "findings"."""
@@ -106,31 +134,55 @@ class Run:
 
         return report.draw(self, name)
 
-    def judge(self, model: str, adjusted: bool, permutations: int) -> Verdict:
-        chance = (
-            self.work.numbers(self.files.permutations)["rmse"].to_numpy() if permutations else np.empty(0)
-        )
-        return judge(model, self.metrics, self.comparisons, adjusted, chance)
-
     @cached_property
     def highlighted(self) -> NDArray[np.bool_]:
         """The voxels that count as a finding, shaped like one scan."""
-        evidence = read_map(self.work.checked(self.files.association), self.work.space.grid)
-        return significant(evidence) & self.verdict.skilled
+        return maps.significant(self._evidence) & self.verdict.skilled
 
     @property
     def covariates(self) -> list[str]:
         return [name.removeprefix(COVARIATE) for name in covariate_columns(self.cohort)]
 
-    def errors(self, model: str) -> pd.Series:
-        return self.metrics.set_index("model").loc[model]
+    @cached_property
+    def baselines_used(self) -> dict[str, list[str]]:
+        """The plain names of each baseline's columns."""
+        table = self.cohort if self.volumes is None else self.work.with_volumes(self.cohort)
+        return {
+            name: [column.partition("_")[2] for column in (*baseline.columns, *baseline.penalised)]
+            for name, baseline in baselines_of(table, self.settings.baselines).items()
+        }
 
-    def difference(self, model: str, reference: str) -> Difference:
-        return Difference.between(self.comparisons, model, reference)
+    @property
+    def assumptions(self) -> list[str]:
+        said, people = super().assumptions, self.cohort["person"]
+        complete = people[is_complete(self.cohort, covariate_columns(self.cohort))].nunique()
+        if complete < people.nunique() and self.checks is not None:
+            rests = (
+                "The verdict and the voxel test rest"
+                if self.settings.adjusted
+                else "The comparison with them rests"
+            )
+            said.append(f"Some covariates are blank. {rests} on the {complete:,} people who have them all.")
+        if forced := self.qc["forced"].sum():
+            said.append(f"Scans that failed the quality check and were kept by the researcher: {forced}.")
+        return said + [
+            f"In the test set: {line}"
+            for line in (self.test.assumptions if self.test else [])
+            if line not in said
+        ]
+
+    @cached_property
+    def _evidence(self) -> NDArray[np.float64]:
+        return self.work.read_map(self.files.association)
 
 
-def _is_numeric(cohort: pd.DataFrame, name: str) -> bool:
-    """Whether a column of text holds measurements, and not words or the codes of sites."""
-    cells = cohort[name][cohort[name] != ""]
-    is_site = "site" in cohort and cohort[name].equals(cohort["site"])
-    return not is_site and bool(pd.to_numeric(cells, errors="coerce").notna().all())
+class TestSet(Tables):
+    """The people who were scored once, by the models that were refitted on the whole training set."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(run.work.test)
+        self.settings, self.outcome = run.settings, run.outcome
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return self.judge(self.settings.featured, self.settings.adjusted)

@@ -10,10 +10,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from air.errors import InputError
-from air.evaluation import Outcome, Predictor, Study, load_predictor, prediction_rows
+from air.evaluation import VOLUME, Outcome, Predictor, Study, load_predictor, prediction_rows
 from air.files import read_json, read_tsv
-from air.imaging import Space, read_scans, read_space
-from air.maps import read_map
+from air.imaging import Atlas, Space, read_scans, read_space
+from air.maps import map_files, read_map
 from air.run._paths import Results
 from air.run._records import Records
 
@@ -21,9 +21,15 @@ from air.run._records import Records
 class Work:
     """The files of a run. A step may read only the `declared` inputs of its rule, and others only current files."""
 
-    def __init__(self, files: Results, declared: Iterable[str | Path] | None = None) -> None:
-        self.files, self._records = files, Records(files)
+    def __init__(
+        self, files: Results, declared: Iterable[str | Path] | None = None, records: Records | None = None
+    ) -> None:
+        self.files, self._records = files, records or Records(files)
         self._declared = None if declared is None else set(map(Path, declared))
+
+    @cached_property
+    def test(self) -> "Work":
+        return Work(self.files.test, self._declared, self._records)
 
     def checked(self, path: Path) -> Path:
         if self._declared is not None:
@@ -60,7 +66,13 @@ class Work:
     @cached_property
     def outcome(self) -> Outcome:
         stored = self.json(self.files.outcome)
-        return Outcome(stored["name"], stored["range"] and tuple(stored["range"]))
+        classes = {side: tuple(stored.get(side, ())) for side in ("cases", "controls")}
+        limits = stored["range"] and tuple(stored["range"])
+        return Outcome(stored["name"], limits, 1.0, stored.get("units"), None, **classes)
+
+    def described_outcome(self, units: str | None, labels: dict[str, str]) -> Outcome:
+        """The outcome with the words and digits in which it is shown."""
+        return self.outcome.described(self.folds["outcome"].to_numpy(), units, labels)
 
     @cached_property
     def cohort(self) -> pd.DataFrame:
@@ -75,17 +87,32 @@ class Work:
     def cohort_in_folds(self) -> pd.DataFrame:
         return self.folds[["id", "fold"]].merge(self.cohort, on="id", how="left", validate="one_to_one")
 
+    def with_volumes(self, table: pd.DataFrame) -> pd.DataFrame:
+        """`table` with the regional volumes as further columns, if there are any."""
+        if not self.has(self.files.volumes):
+            return table
+        volumes = self.numbers(self.files.volumes, ["id"]).set_index("id").add_prefix(VOLUME)
+        return table.join(volumes, on="id")
+
     @cached_property
     def space(self) -> Space:
         return read_space(self.checked(self.files.slices))
 
+    @cached_property
+    def atlas(self) -> Atlas | None:
+        with np.load(self.checked(self.files.atlas)) as stored:
+            names = dict(zip(stored["numbers"].tolist(), stored["names"].tolist(), strict=True))
+            return Atlas(stored["labels"], names) if names else None
+
     def study(self, with_columns: bool) -> Study:
         """The slices and their rows: those of `folds`, and if asked the cohort's covariates and sites."""
+        return self.study_of(self.cohort_in_folds if with_columns else self.folds)
+
+    def study_of(self, table: pd.DataFrame) -> Study:
         X, ids = read_scans(self.checked(self.files.slices))
-        table = self.cohort_in_folds if with_columns else self.folds
         if list(ids) != list(table["id"]):
             raise InputError(
-                f"{self.files.slices} and {self.files.folds} list different scans. Delete both and run again."
+                f"{self.files.slices} and the cohort list different scans. Delete it and run again."
             )
         return Study(X, table)
 
@@ -93,16 +120,19 @@ class Work:
         """The model as fitted without one fold, or on everyone."""
         return load_predictor(self.checked(self.files.fit(model, fold)))
 
+    def fold_predictors(self, model: str) -> dict[int, Predictor]:
+        return {fold: self.predictor(model, fold) for fold in sorted(set(self.folds["fold"]))}
+
     def refit(self, model: str) -> tuple[Predictor, Study]:
         """The model that was fitted on everyone, and everyone."""
-        predictor = self.predictor(model)
-        return predictor, self.study(predictor.recipe.uses_columns)
+        return self.predictor(model), self.study(with_columns=True)
 
-    def sample_predictions(self, model: str) -> NDArray[np.float64]:
+    def sample_predictions(self, model: str, repeat: int = 0) -> NDArray[np.float64]:
         """A model's unclipped out-of-fold predictions, (scans, samples a scan)."""
         by_id: dict[str, NDArray] = {}
         for fold in self.folds["fold"].unique():
-            with np.load(self.checked(self.files.fit(model, fold))) as fit:
+            path = self.files.repeat(model, repeat, fold) if repeat else self.files.fit(model, fold)
+            with np.load(self.checked(path)) as fit:
                 by_id.update(zip(fit["id"], fit["predicted"], strict=True))
         return np.array([by_id[name] for name in self.folds["id"]])
 
@@ -112,7 +142,12 @@ class Work:
 
     def map(self, model: str, name: str) -> NDArray[np.float64]:
         """A model's map, shaped like one scan."""
-        return read_map(self.checked(self.files.map(model, name)), self.space.grid)
+        return self.read_map(self.files.map(model, name))
+
+    def read_map(self, path: Path) -> NDArray[np.float64]:
+        for file in map_files(path, self.space.measures):
+            self.checked(file)
+        return read_map(path, self.space.grid, self.space.measures)
 
     def labels(self, show_ids: bool) -> dict[str, str]:
         """What figures and pages may call each scan, by its id."""

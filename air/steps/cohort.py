@@ -1,37 +1,37 @@
-"""The join, and the account of every scan and score."""
+"""The join, and the account of every scan and score. With `test`, they are the test set's."""
 
 import sys
 
-import pandas as pd
-
-from air.cohort import CohortSpec, match_cohort
+from air.cohort import CohortSpec, after_imaging, match_cohort
 from air.errors import InputError
 from air.files import write_json, write_tsv
 from air.run import MATCH_COLUMNS, Run
 
 
-def match(run: Run, spec: CohortSpec) -> None:
-    cohort = match_cohort(spec)
-    write_tsv(run.files.matched, cohort.scans[MATCH_COLUMNS])
-    write_json(run.files.outcome, {"name": cohort.outcome, "range": cohort.outcome_range})
+def match(run: Run, test: bool, spec: CohortSpec) -> None:
+    files, cohort = run.files.test if test else run.files, match_cohort(spec)
+    write_tsv(files.matched, cohort.scans[MATCH_COLUMNS])
+    outcome = {"name": cohort.outcome, "range": cohort.outcome_range, "units": cohort.units}
+    write_json(files.outcome, outcome | spec.classes)
 
 
-def account(run: Run, spec: CohortSpec) -> None:
-    files, cohort, rejected = run.files, match_cohort(spec), run.work.table(run.files.rejected)
-    if list(cohort.scans["id"]) != list(run.work.matched["id"]):
+def account(run: Run, test: bool, spec: CohortSpec) -> None:
+    work, cohort = run.work.test if test else run.work, match_cohort(spec)
+    if list(cohort.scans["id"]) != list(work.matched["id"]):
         raise InputError("The scans or the score table changed while AIR was running. Run it again.")
-    used = cohort.scans[~cohort.scans["id"].isin(rejected["id"])]
-    # A rejected scan takes its score with it, so its row names that score.
-    rejected = rejected.assign(kind="scan").merge(cohort.scans[["id", "score_row"]], on="id")
-    write_tsv(files.cohort, used)
-    write_tsv(files.excluded, pd.concat([cohort.excluded, rejected]))
-    write_json(
-        files.description,
-        {"numeric": list(used.select_dtypes("number")), "notes": cohort.notes, "tables": cohort.tables},
-    )
+    files = work.files
+    cohort = after_imaging(cohort, work.table(files.kept), work.table(files.rejected))
+    write_tsv(files.cohort, cohort.scans)
+    write_tsv(files.excluded, cohort.excluded)
+    said = {"notes": cohort.notes, "assumptions": cohort.assumptions, "tables": cohort.tables}
+    write_json(files.description, {"numeric": list(cohort.scans.select_dtypes("number"))} | said)
 
-    print(f"Using {len(used)} scans of {used['person'].nunique()} people.", file=sys.stderr)
-    if left_out := len(cohort.excluded) + len(rejected):
-        print(f"{files.excluded} says why {left_out} scans and scores are left out.", file=sys.stderr)
-    for note in (*cohort.notes, *run.work.json(files.image_notes)):
+    use = "Testing on" if test else "Using"
+    print(f"{use} {len(cohort.scans)} scans of {cohort.scans['person'].nunique()} people.", file=sys.stderr)
+    if len(cohort.excluded):
+        print(
+            f"{files.excluded} says why {len(cohort.excluded)} scans and scores are left out.",
+            file=sys.stderr,
+        )
+    for note in (*cohort.notes, *work.json(files.image_notes)):
         print(f"Note: {note}", file=sys.stderr)

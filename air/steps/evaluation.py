@@ -4,15 +4,13 @@ import numpy as np
 import pandas as pd
 
 from air import evaluation
-from air.evaluation import Familiarity, Folding, Intervals, Predictor, Recipe, TrainedModel
-from air.files import write_json, write_tsv
-from air.imaging import Preprocessing, Slab
+from air.evaluation import Analysis, Folding, Predictor, Recipe
+from air.files import write_arrays, write_json, write_tsv
 from air.run import Run
 
 
 def folds(run: Run, folding: Folding) -> None:
-    table = run.work.cohort if folding.sites else run.work.matched
-    table = table[~table["id"].isin(run.work.table(run.files.rejected)["id"])]
+    table = run.work.cohort if folding.sites else run.work.table(run.files.kept, ["outcome"])
     write_tsv(run.files.folds, table[["id", "person", "outcome"]].assign(fold=folding.assign(table)))
 
 
@@ -25,46 +23,44 @@ def fit(run: Run, recipe: Recipe, model: str, fold: str) -> None:
     evaluation.save_predictor(run.files.fit(model, fold), predictor, id=test.id, predicted=predicted)
 
 
-def metrics(run: Run, models: list[str], seed: int) -> None:
-    predicted = {model: run.work.sample_predictions(model) for model in models}
-    assessment = evaluation.assess(run.work.cohort_in_folds, predicted, run.work.outcome, seed)
-    for name, table in assessment._asdict().items():
-        write_tsv(getattr(run.files, name), table)
+def repeat(run: Run, recipe: Recipe, folding: Folding, model: str, repeat: int, fold: int) -> None:
+    held_out = folding.assign(run.work.folds, repeat) == fold
+    train, test = evaluation.split(run.work.study(recipe.uses_columns), held_out)
+    predicted = Predictor(recipe, run.work.outcome.limits).fit(train).predict_samples(test)
+    write_arrays(run.files.repeat(model, repeat, fold), id=test.id, predicted=predicted)
+
+
+def metrics(run: Run, models: list[str], analysis: Analysis, folding: Folding, repeats: int) -> None:
+    work = run.work
+    folds = [work.folds["fold"].to_numpy(), *(folding.assign(work.folds, k) for k in range(1, repeats))]
+    predicted = {
+        model: np.array([work.sample_predictions(model, k) for k in range(repeats)]) for model in models
+    }
+    table = work.with_volumes(work.cohort_in_folds)
+    for name, found in (
+        evaluation.assess_folds(table, folds, predicted, work.outcome, analysis)._asdict().items()
+    ):
+        write_tsv(getattr(run.files, name), found)
+
+
+def parameters(run: Run, models: list[str]) -> None:
+    rows = [
+        (model, fold, *parameter)
+        for model in models
+        for fold, fit in (*run.work.fold_predictors(model).items(), ("all", run.work.predictor(model)))
+        for parameter in evaluation.parameters_of(fit).items()
+    ]
+    write_tsv(run.files.parameters, pd.DataFrame(rows, columns=["model", "fold", "parameter", "value"]))
 
 
 def permutation(run: Run, recipe: Recipe, within_site: bool, number: int) -> None:
-    blank, study = (
-        Predictor(recipe, run.work.outcome.limits),
-        run.work.study(recipe.uses_columns or within_site),
-    )
-    rmse = evaluation.error_by_chance(blank, study, number, within_site)
-    write_json(run.files.permutation(number), {"rmse": rmse})
+    outcome, study = run.work.outcome, run.work.study(recipe.uses_columns or within_site)
+    error = evaluation.error_by_chance(Predictor(recipe, outcome.limits), study, outcome, number, within_site)
+    write_json(run.files.permutation(number), {outcome.metric: error})
 
 
 def permutations(run: Run, count: int) -> None:
-    rmse = [run.work.json(run.files.permutation(number))["rmse"] for number in range(count)]
-    write_tsv(run.files.permutations, pd.DataFrame({"permutation": range(count), "rmse": rmse}))
-
-
-def save(
-    run: Run,
-    preprocessing: Preprocessing,
-    slab: Slab | None,
-    site_column: str | None,
-    footer: str,
-    model: str,
-) -> None:
-    study = run.work.study(with_columns=False)
-    trained = TrainedModel(
-        predictor=run.work.predictor(model),
-        preprocessing=preprocessing,
-        slab=slab,
-        grid=run.work.space.grid,
-        outcome=run.work.outcome,
-        training_mean=float(study.y.mean()),
-        site_column=site_column,
-        footer=footer,
-        intervals=Intervals.calibrate(run.work.out_of_fold(model)),
-        familiarity=Familiarity.learn(study.X, list(run.qc.set_index("id")["digest"][study.id])),
-    )
-    evaluation.save_model(run.files.model(model), trained)
+    errors = [
+        {"permutation": number} | run.work.json(run.files.permutation(number)) for number in range(count)
+    ]
+    write_tsv(run.files.permutations, pd.DataFrame(errors))

@@ -1,20 +1,32 @@
-"""From image files to the slices."""
+"""From image files to the slices. With `test`, they are the test set's."""
 
 from air.files import write_json, write_tsv
-from air.imaging import Preprocessing, Slab, assemble, prepare_batch, write_slices
+from air.imaging import Preprocessing, Slab, assemble, join_people, prepare_batch, write_slices
 from air.run import Run
 
 
-def prepare(run: Run, preprocessing: Preprocessing, batch: int, batches: int) -> None:
-    label = f"Preparing scans, batch {batch + 1} of {batches}"
-    prepare_batch(run.work.matched["path"][batch::batches], preprocessing, run.files.cache, label)
+def prepare(run: Run, test: bool, preprocessing: Preprocessing, batch: int, batches: int) -> None:
+    work, label = run.work.test if test else run.work, f"Preparing scans, batch {batch + 1} of {batches}"
+    prepare_batch(work.matched["path"][batch::batches], preprocessing, run.files.cache, label)
 
 
 def slices(
-    run: Run, preprocessing: Preprocessing, slab: Slab | None, include: list[str], max_excluded: float
+    run: Run,
+    test: bool,
+    preprocessing: Preprocessing,
+    slab: Slab | None,
+    include: list[str],
+    max_excluded: float,
 ) -> None:
-    stack = assemble(run.work.matched, preprocessing, slab, run.files.cache, include, max_excluded)
-    write_slices(run.files.slices, stack)
-    write_tsv(run.files.qc, stack.qc)
-    write_tsv(run.files.rejected, stack.excluded)
-    write_json(run.files.image_notes, stack.notes)
+    work = run.work.test if test else run.work
+    files, scans = work.files, work.matched
+    include = [name for name in include if name in set(scans["id"])]  # the others are in the other set
+    stack = assemble(scans, preprocessing, slab, files.cache, include, max_excluded)
+    kept = scans[scans["id"].isin(stack.id)]
+    write_slices(files.slices, stack)
+    write_tsv(files.qc, stack.qc)
+    write_tsv(files.kept, kept.assign(person=join_people(stack.signatures, kept["person"].to_numpy(str))))
+    write_tsv(files.rejected, stack.excluded)
+    write_json(files.image_notes, stack.notes)
+    if stack.volumes is not None:
+        write_tsv(files.volumes, stack.volumes)

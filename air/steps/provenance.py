@@ -33,8 +33,11 @@ def record(run: Run, config: Config) -> None:
     for package in (*_PACKAGES, *filter(None, (MODELS[name].needs for name in config["models"]))):
         with suppress(metadata.PackageNotFoundError):
             versions[package] = metadata.version(package)
-    scans = run.qc.merge(run.work.matched, on="id")
-    others = [*run.work.json(run.files.description)["tables"], *filter(None, config["atlas"].values())]
-    checksums = {path: hashlib.sha256(Path(path).read_bytes()).hexdigest() for path in others}
-    checksums |= dict(zip(scans["path"], scans["checksum"], strict=True))
+    checksums: dict[str, str] = {}
+    others = list(filter(None, config["atlas"].values()))
+    for work in (run.work, *([run.work.test] if config["test"] else [])):
+        scans = work.table(work.files.qc).merge(work.matched, on="id")
+        checksums |= dict(zip(scans["path"], scans["checksum"], strict=True))
+        others += work.json(work.files.description)["tables"]
+    checksums |= {path: hashlib.sha256(Path(path).expanduser().read_bytes()).hexdigest() for path in others}
     write_json(run.files.provenance, {"config": config, "versions": versions, "sha256": checksums})

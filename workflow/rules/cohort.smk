@@ -1,48 +1,66 @@
 """Scans joined with scores, and the account of what was left out.
 
 The scans and tables are not inputs: the plan's stamps stand for them, so that added and removed files count too.
+A test set goes through the same rules, under names that start with test_.
 """
 
-
-rule match:
-    """Pair each scan with its score."""
-    input:
-        synthetic=SYNTHETIC_FILES if settings.is_synthetic else [],
-    output:
-        results.matched,
-        results.outcome,
-    params:
-        step=step("cohort.match", plan.match_stamp, spec=replace(settings.join, covariates=(), site_column=None)),
-    log:
-        results.log("match"),
-    threads: 1
-    resources:
-        mem_mb=memory(1000),
-        runtime=minutes(10),
-    conda:
-        ENVIRONMENT
-    shell:
-        RUN_STEP
+PARTS = [("", plan.training, settings, results)]
+PARTS += [("test_", plan.test, settings.of_test, results.test)] if plan.test else []
 
 
-rule cohort:
-    """List the scans that are used, and everything else with its reason."""
-    input:
-        matched=results.matched,
-        rejected=results.rejected,
-        notes=results.image_notes,
-    output:
-        COHORT,
-        results.excluded,
-    params:
-        step=step("cohort.account", plan.table_stamp, spec=settings.join),
-    log:
-        results.log("cohort"),
-    threads: 1
-    resources:
-        mem_mb=memory(1000),
-        runtime=minutes(10),
-    conda:
-        ENVIRONMENT
-    shell:
-        RUN_STEP
+for prefix, part, own, files in PARTS:
+
+    rule:
+        """Pair each scan with its score."""
+        name:
+            f"{prefix}match"
+        input:
+            synthetic=SYNTHETIC_FILES if own.is_synthetic else [],
+        output:
+            files.matched,
+            files.outcome,
+        params:
+            step=step(
+                "cohort.match",
+                part.match_stamp,
+                test=bool(prefix),
+                spec=replace(part.spec, covariates=(), columns=(), site_column=None),
+            ),
+        log:
+            results.log(f"{prefix}match"),
+        localrule: True
+        threads: 1
+        resources:
+            mem_mb=memory(1000),
+            runtime=minutes(10),
+        conda:
+            ENVIRONMENT
+        shell:
+            RUN_STEP
+
+
+    rule:
+        """List the scans that are used, and everything else with its reason."""
+        name:
+            f"{prefix}cohort"
+        input:
+            matched=files.matched,
+            checked=[files.kept, files.rejected],
+            notes=files.image_notes,
+        output:
+            files.cohort,
+            files.description,
+            files.excluded,
+        params:
+            step=step("cohort.account", part.table_stamp, test=bool(prefix), spec=part.spec),
+        log:
+            results.log(f"{prefix}cohort"),
+        localrule: True
+        threads: 1
+        resources:
+            mem_mb=memory(1000),
+            runtime=minutes(10),
+        conda:
+            ENVIRONMENT
+        shell:
+            RUN_STEP

@@ -90,3 +90,4 @@ wildcard_constraints:
     batch=r"\d+",
     batches=r"\d+",
     number=r"\d+",
+    repeat=r"\d+",

@@ -1,11 +1,18 @@
 """Nested cross-validation, the refit on everyone, and the errors."""
 
 
+def recipe_of(wildcards):
+    return settings.recipe(wildcards.model)
+
+
+def assessment(files):
+    return [files.predictions, files.baselines, files.metrics, files.comparisons, files.checks, files.subgroups]
+
+
 rule folds:
     """Deal the people into outer folds, once for all models."""
     input:
-        scans=COHORT if plan.folding.sites else results.matched,
-        rejected=results.rejected,
+        scans=COHORT if plan.folding.sites else results.kept,
     output:
         results.folds,
     params:
@@ -29,12 +36,32 @@ rule fit:
     output:
         results.fit("{model}", "{fold}"),
     params:
-        step=step("evaluation.fit", recipe=lambda wildcards: settings.recipe(wildcards.model)),
+        step=step("evaluation.fit", recipe=recipe_of),
     log:
         results.log("fit/{model}-{fold}"),
     threads: 1
     resources:
-        mem_mb=memory(1500, copies=9),
+        mem_mb=memory(1500, copies=6),
+        runtime=minutes(20, per_gigabyte=120),
+    conda:
+        ENVIRONMENT
+    shell:
+        RUN_STEP
+
+
+rule repeat:
+    """Predict one fold of a later repeat of the cross-validation."""
+    input:
+        study=STUDY,
+    output:
+        results.repeat("{model}", "{repeat}", "{fold}"),
+    params:
+        step=step("evaluation.repeat", recipe=recipe_of, folding=plan.folding),
+    log:
+        results.log("repeat/{model}-{repeat}-{fold}"),
+    threads: 1
+    resources:
+        mem_mb=memory(1500, copies=6),
         runtime=minutes(20, per_gigabyte=120),
     conda:
         ENVIRONMENT
@@ -43,25 +70,54 @@ rule fit:
 
 
 rule metrics:
-    """Gather the out-of-fold predictions, and measure their errors."""
+    """Gather the out-of-fold predictions, and measure their errors beside the baselines'."""
     input:
-        cohort=COHORT,
+        cohort=[*COHORT, *volumes_of(results)],
         folds=results.folds,
         outcome=results.outcome,
         fits=[fit for model in settings.models for fit in fold_fits(model)],
+        repeats=[
+            results.repeat(model, repeat, fold)
+            for model in settings.models
+            for repeat in range(1, settings.repeats)
+            for fold in range(plan.folding.folds)
+        ],
     output:
-        results.predictions,
-        results.baselines,
-        results.metrics,
-        results.comparisons,
-        results.subgroups,
+        assessment(results),
     params:
-        step=step("evaluation.metrics", models=settings.models, seed=settings.seed),
+        step=step(
+            "evaluation.metrics",
+            models=settings.models,
+            analysis=settings.analysis,
+            folding=plan.folding,
+            repeats=settings.repeats,
+        ),
     log:
         results.log("metrics"),
     threads: 1
     resources:
         mem_mb=memory(1000, copies=1),
+        runtime=minutes(10 + plan.scans / 1000),
+    conda:
+        ENVIRONMENT
+    shell:
+        RUN_STEP
+
+
+rule parameters:
+    """List what each fit chose, and the covariates' coefficients."""
+    input:
+        folds=results.folds,
+        fits=[fit for model in settings.models for fit in (*fold_fits(model), results.fit(model, "all"))],
+    output:
+        results.parameters,
+    params:
+        step=step("evaluation.parameters", models=settings.models),
+    log:
+        results.log("parameters"),
+    threads: 1
+    resources:
+        mem_mb=memory(1000),
         runtime=minutes(10),
     conda:
         ENVIRONMENT
@@ -85,7 +141,7 @@ rule permutation:
         results.log("permutation/{number}"),
     threads: 1
     resources:
-        mem_mb=memory(1500, copies=10),
+        mem_mb=memory(1500, copies=8),
         runtime=minutes(20 * plan.folding.folds, per_gigabyte=120 * plan.folding.folds),
     conda:
         ENVIRONMENT
@@ -107,35 +163,6 @@ rule permutations:
     resources:
         mem_mb=memory(500),
         runtime=minutes(5),
-    conda:
-        ENVIRONMENT
-    shell:
-        RUN_STEP
-
-
-rule save_model:
-    """Store the refit with its preprocessing and its prediction intervals, for `air predict`."""
-    input:
-        study=STUDY,
-        qc=results.qc,
-        fits=fold_fits("{model}"),
-        refit=results.fit("{model}", "all"),
-    output:
-        results.model("{model}"),
-    params:
-        step=step(
-            "evaluation.save",
-            preprocessing=settings.preprocessing,
-            slab=settings.slab,
-            site_column=settings.cohort.site_column if USES_COLUMNS else None,
-            footer=settings.footer,
-        ),
-    log:
-        results.log("save_model/{model}"),
-    threads: 1
-    resources:
-        mem_mb=memory(1000, copies=2),
-        runtime=minutes(10),
     conda:
         ENVIRONMENT
     shell:

@@ -1,51 +1,64 @@
 """From image files to one array of slices."""
 
 
-rule prepare:
-    """Read, register and resample one batch of scans into the cache."""
-    input:
-        matched=results.matched,
-    output:
-        touch(results.done("prepare/{batch}-of-{batches}")),
-    params:
-        step=step("imaging.prepare", preprocessing=settings.preprocessing),
-    log:
-        results.log("prepare/{batch}-of-{batches}"),
-    threads: 1
-    resources:
-        mem_mb=memory(1500),
-        runtime=minutes(5 + 0.25 * plan.scans / plan.batches),
-    conda:
-        ENVIRONMENT
-    shell:
-        RUN_STEP
+def volumes_of(files):
+    return [files.volumes] if settings.preprocessing.nonlinear else []
 
 
-rule slices:
-    """Check the scans, alone and against each other, and cut the slices."""
-    input:
-        matched=results.matched,
-        prepared=[results.done(f"prepare/{batch}-of-{plan.batches}") for batch in range(plan.batches)],
-    output:
-        results.slices,
-        results.qc,
-        results.rejected,
-        results.image_notes,
-    params:
-        step=step(
-            "imaging.slices",
-            preprocessing=settings.preprocessing,
-            slab=settings.slab,
-            include=settings.cohort.include,
-            max_excluded=settings.cohort.max_excluded,
-        ),
-    log:
-        results.log("slices"),
-    threads: 1
-    resources:
-        mem_mb=memory(1000, copies=2),
-        runtime=minutes(10 + plan.scans / 1000),
-    conda:
-        ENVIRONMENT
-    shell:
-        RUN_STEP
+for prefix, part, own, files in PARTS:
+
+    rule:
+        """Read, register and resample one batch of scans into the cache."""
+        name:
+            f"{prefix}prepare"
+        input:
+            matched=files.matched,
+        output:
+            touch(files.done("prepare/{batch}-of-{batches}")),
+        params:
+            step=step("imaging.prepare", test=bool(prefix), preprocessing=own.preprocessing),
+        log:
+            results.log(prefix + "prepare/{batch}-of-{batches}"),
+        threads: 1
+        resources:
+            mem_mb=memory(1500),
+            runtime=minutes(5 + 0.25 * part.scans / part.batches),
+        conda:
+            ENVIRONMENT
+        shell:
+            RUN_STEP
+
+
+    rule:
+        """Check the scans, alone and against each other, and cut the slices."""
+        name:
+            f"{prefix}slices"
+        input:
+            matched=files.matched,
+            prepared=[files.done(f"prepare/{batch}-of-{part.batches}") for batch in range(part.batches)],
+        output:
+            files.slices,
+            files.qc,
+            files.kept,
+            files.rejected,
+            files.image_notes,
+            volumes_of(files),
+        params:
+            step=step(
+                "imaging.slices",
+                test=bool(prefix),
+                preprocessing=own.preprocessing,
+                slab=own.slab,
+                include=own.cohort.include,
+                max_excluded=own.cohort.max_excluded,
+            ),
+        log:
+            results.log(f"{prefix}slices"),
+        threads: 1
+        resources:
+            mem_mb=memory(1000, copies=2 * part.scans / plan.scans),
+            runtime=minutes(10 + part.scans / 1000),
+        conda:
+            ENVIRONMENT
+        shell:
+            RUN_STEP

@@ -1,8 +1,38 @@
 """The models in brain space, and what of it survives a test."""
 
-from air.maps import map_names
+from air.evaluation import individualized_model
+from air.maps import map_files, map_names
 
 PERMUTATIONS = [results.permutations] if settings.permutations else []
+INDIVIDUALIZED = individualized_model(settings.featured, settings.models)
+
+
+def maps_of(model, *names):
+    return [file for name in names or map_names(model) for file in map_files(results.map(model, name), settings.measures)]
+
+
+def all_fits(model):
+    return [*fold_fits(model), results.fit(model, "all")]
+
+
+rule atlas:
+    """Bring the names of regions to the grid."""
+    input:
+        slices=results.slices,
+    output:
+        results.atlas,
+    params:
+        step=step("maps.atlas", plan.atlas_stamp, files=None if settings.cohort.space == "aligned" else settings.atlas),
+    log:
+        results.log("atlas"),
+    threads: 1
+    resources:
+        mem_mb=memory(1000),
+        runtime=minutes(5),
+    conda:
+        ENVIRONMENT
+    shell:
+        RUN_STEP
 
 
 # One rule a model, since each has its own set of maps.
@@ -12,11 +42,10 @@ for name in settings.models:
         name:
             f"maps_{name}"
         input:
-            study=STUDY,
-            fits=fold_fits(name),
-            refit=results.fit(name, "all"),
+            study=[*STUDY, *COHORT],
+            fits=all_fits(name),
         output:
-            [results.map(name, kind) for kind in map_names(name)],
+            maps_of(name),
         params:
             step=step("maps.model_maps", model=name),
         log:
@@ -32,31 +61,48 @@ for name in settings.models:
 
 
 rule findings:
-    """Test each voxel against the score, and rank the named regions."""
+    """Test each voxel against the outcome, and name the regions and clusters."""
     input:
-        study=STUDY,
-        errors=[results.metrics, results.comparisons, *PERMUTATIONS],
-        fits=fold_fits(settings.featured),
-        refit=results.fit(settings.featured, "all"),
-        pattern=results.map(settings.featured, "pattern"),
+        study=[*STUDY, *COHORT],
+        errors=[results.metrics, results.comparisons, results.checks, *PERMUTATIONS],
+        fits=all_fits(settings.featured),
+        pattern=maps_of(settings.featured, "pattern"),
+        atlas=results.atlas,
     output:
-        results.association,
+        map_files(results.association, settings.measures),
         results.regions,
+        results.clusters,
         results.findings,
     params:
-        step=step(
-            "maps.findings",
-            plan.atlas_stamp,
-            model=settings.featured,
-            permutations=settings.permutations,
-            atlas=None if settings.cohort.space == "aligned" else settings.atlas,
-        ),
+        step=step("maps.findings", model=settings.featured, permutations=settings.permutations),
     log:
         results.log("findings"),
     threads: 1
     resources:
         mem_mb=memory(1500, copies=4),
         runtime=minutes(10, per_gigabyte=10),
+    conda:
+        ENVIRONMENT
+    shell:
+        RUN_STEP
+
+
+rule factors:
+    """If individualizing helped, find the two factors whose product is the individual term."""
+    input:
+        study=[*STUDY, *COHORT],
+        verdict=results.findings,
+        fits=all_fits(INDIVIDUALIZED) if INDIVIDUALIZED else [],
+    output:
+        results.factors,
+    params:
+        step=step("maps.factors"),
+    log:
+        results.log("factors"),
+    threads: 1
+    resources:
+        mem_mb=memory(1500, copies=6),
+        runtime=minutes(10, per_gigabyte=30),
     conda:
         ENVIRONMENT
     shell:

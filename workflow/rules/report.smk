@@ -11,9 +11,11 @@ ANALYSIS = [
     *rules.cohort.output,
     *rules.metrics.output,
     *rules.findings.output,
-    *(fit for model in settings.models for fit in (*fold_fits(model), results.fit(model, "all"))),
-    *(results.model(model) for model in settings.models),
-    *(results.map(model, name) for model in settings.models for name in map_names(model)),
+    *TEST,
+    results.atlas,
+    results.factors,
+    results.parameters,
+    *(path for model in settings.models for path in (*all_fits(model), results.model(model), *maps_of(model))),
 ]
 FINISHED_RUN = [*ANALYSIS, results.provenance]
 

@@ -51,6 +51,18 @@ properties:
       max_excluded: {type: number, minimum: 0, maximum: 1, description: The share of scans that may be unreadable or fail QC.}
       include: {$ref: "#/$defs/names", description: Scans to keep even if they fail QC.}
       exclude: {$ref: "#/$defs/names", description: Scans to leave out.}
+  registration: {enum: [affine, nonlinear], description: How scans are fitted to the template.}
+  measures:
+    description: What the model sees of each scan.
+    type: array
+    minItems: 1
+    uniqueItems: true
+    items: {enum: [t1, grey_matter, jacobian]}
+  smoothing:
+    description: auto, or a width from 0 to 30 mm.
+    anyOf:
+      - enum: [auto]
+      - {type: number, minimum: 0, maximum: 30}
   normalize: {type: boolean, description: Whether to scale each scan's brightness.}
   sample: {enum: [slice, slab, volume], description: What the model takes as one sample.}
   slices:
@@ -85,6 +97,28 @@ properties:
   adjust: {enum: [none, include, regress], description: What is done with the covariates.}
   harmonize: {type: boolean, description: Whether to remove each site's location and scale.}
   permutations: {type: integer, minimum: 0, description: Refits of the featured model on shuffled people.}
+  repeats: {type: integer, minimum: 1, maximum: 100, description: How often the cross-validation is run.}
+  baselines:
+    description: Named sets of columns to compare the models with.
+    type: object
+    additionalProperties: {$ref: "#/$defs/names", minItems: 1}
+  test:
+    description: A test set. Its keys take the forms of cohort.select and of cohort.
+    type: [object, "null"]
+    additionalProperties: false
+    properties: {}
+  labels:
+    description: Words for columns on pages and figures.
+    type: object
+    propertyNames: {type: string}
+    additionalProperties: {type: string, minLength: 1}
+  figures:
+    type: object
+    additionalProperties: false
+    properties:
+      formats: {type: array, minItems: 1, uniqueItems: true, items: {enum: [png, pdf, svg]}, description: The files of each figure.}
+      font: {type: [string, "null"], description: An installed font family.}
+      titles: {type: boolean, description: Whether figures have a title.}
   featured: {description: The model that the report shows.}
   explain: {$ref: "#/$defs/names", description: The scans to explain in the report.}
   show_ids: {type: boolean, description: Whether the report and figures may show ids.}

@@ -1,0 +1,87 @@
+"""Predictions from columns of the cohort table, which a model of the images has to beat."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from air.evaluation._covariates import design, is_complete, learn_terms, slopes
+from air.evaluation._outcome import Outcome
+from air.evaluation._study import COLUMN, VOLUME, covariate_columns
+from air.models import assign_folds, calibrate
+
+BUILT_IN_BASELINES = ("mean", "covariates", "hippocampus", "volumes")
+_PENALTIES = np.logspace(3, -3, 13)  # on standardised columns, for each person
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """Least squares on `columns`. The many `penalised` ones are fitted by ridge, tuned on inner folds.
+
+    A diagnosis is fitted and calibrated as the models are. With `complete_only`, rows with blanks are not learned
+    from. With `within_sites`, the slopes come from differences within sites.
+    """
+
+    columns: tuple[str, ...] = ()
+    penalised: tuple[str, ...] = ()
+    complete_only: bool = False
+    within_sites: bool = False
+
+    def predict(
+        self, train: pd.DataFrame, test: pd.DataFrame, outcome: Outcome, inner_folds: int, seed: int
+    ) -> NDArray[np.float64]:
+        complete = train[is_complete(train, self.columns)]
+        if (
+            self.complete_only
+            and complete["person"].nunique() >= inner_folds
+            and complete["outcome"].nunique() > 1
+        ):
+            train = complete
+        candidates = self._candidates(train, test)
+        if not self.columns or not (self.penalised or outcome.is_diagnosis):
+            return outcome.clip(candidates[:, 0])
+        y, person = train["outcome"].to_numpy(float), train["person"].to_numpy(str)
+        fold, held_out = assign_folds(y, person, inner_folds, seed), np.empty((len(y), candidates.shape[1]))
+        for k in range(inner_folds):
+            held_out[fold == k] = self._candidates(train[fold != k], train[fold == k])
+        best = np.mean((held_out.T - y) ** 2, axis=1).argmin()
+        if outcome.is_diagnosis:
+            return calibrate(held_out[:, best], y, person).probability(candidates[:, best])
+        return outcome.clip(candidates[:, best])
+
+    def _candidates(self, train: pd.DataFrame, test: pd.DataFrame) -> NDArray[np.float64]:
+        """The predictions for `test`, with one column for each penalty."""
+        terms, y = learn_terms(train, self.columns), train["outcome"].to_numpy(float)
+        Z, new = design(terms, train), design(terms, test)
+        if self.within_sites:
+            Z = within(Z, train["site"])
+        plain = y.mean() + new @ slopes(Z, y)
+        if not (shrunk := learn_terms(train, self.penalised)):
+            return np.tile(plain[:, None], len(_PENALTIES) if self.penalised else 1)
+        V = design(shrunk, train)
+        explained = slopes(Z, V)
+        left, values, right = np.linalg.svd(V - Z @ explained, full_matrices=False)
+        gains = values[:, None] / (values[:, None] ** 2 + len(y) * _PENALTIES)
+        return plain[:, None] + (design(shrunk, test) - new @ explained) @ right.T @ (gains.T * (y @ left)).T
+
+
+def baselines_of(table: pd.DataFrame, named: Mapping[str, Sequence[str]]) -> dict[str, Baseline]:
+    """The training mean, the sets of columns that are `named`, and what the table's covariates and volumes allow."""
+    covariates, found = tuple(covariate_columns(table)), {"mean": Baseline()}
+    if covariates:
+        found["covariates"] = Baseline(covariates)
+    found |= {name: Baseline(tuple(COLUMN + column for column in columns)) for name, columns in named.items()}
+    if (head := f"{VOLUME}head_scale") in table:
+        hippocampi = (f"{VOLUME}hippocampus_left", f"{VOLUME}hippocampus_right")
+        regions = tuple(name for name in table if name.startswith(VOLUME) and name != head)
+        found["hippocampus"] = Baseline((*covariates, head, *hippocampi))
+        found["volumes"] = Baseline((*covariates, head), regions)
+    return found
+
+
+def within(values: NDArray, site: pd.Series) -> NDArray[np.float64]:
+    """`values` (scans, any number), less the mean of each scan's site."""
+    centred = values - pd.DataFrame(values).groupby(site.to_numpy()).transform("mean").to_numpy()
+    return np.where(np.abs(centred) > 1e-9 * np.abs(values).max(initial=0), centred, 0)

@@ -1,0 +1,103 @@
+"""The tables that a cross-validation and a test set both have."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from air.evaluation import Difference, Verdict, covariate_columns, judge
+from air.run._work import Work
+
+
+class Tables:
+    """The data frames are the files of the same names."""
+
+    def __init__(self, work: Work) -> None:
+        self.work, self.files = work, work.files
+
+    @cached_property
+    def cohort(self) -> pd.DataFrame:
+        if self.work.has(self.files.description):
+            return self.work.cohort
+        text = self.work.table(self.files.cohort)  # work/ may be deleted
+        measured = ["outcome", "age", "gap_days", *covariate_columns(text), *text.filter(regex="^column_")]
+        return self.work.table(self.files.cohort, [name for name in measured if _is_numeric(text, name)])
+
+    @cached_property
+    def excluded(self) -> pd.DataFrame:
+        return self.work.table(self.files.excluded)
+
+    @cached_property
+    def qc(self) -> pd.DataFrame:
+        return self.work.table(self.files.qc, ["score"], flags=["passed", "forced"])
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        return self.work.numbers(self.files.predictions, ["id", "person", "model"]).astype({"fold": int})
+
+    @cached_property
+    def baselines(self) -> pd.DataFrame:
+        return self.work.numbers(self.files.baselines, ["id", "person", "model"]).astype({"fold": int})
+
+    @cached_property
+    def metrics(self) -> pd.DataFrame:
+        return self.work.numbers(self.files.metrics, ["model"])
+
+    @cached_property
+    def comparisons(self) -> pd.DataFrame:
+        table = self.work.numbers(self.files.comparisons, ["model", "reference"])
+        if "reference_error" in table:
+            return table
+        of_reference = self.metrics.set_index("model").loc[table["reference"]]  # AIR 0.1 compared on everyone
+        return table.assign(
+            reference_error=of_reference["rmse"].to_numpy(), people=of_reference["people"].to_numpy()
+        )
+
+    @cached_property
+    def checks(self) -> pd.DataFrame | None:
+        """None for a run of AIR 0.1."""
+        if not self.work.has(self.files.checks):
+            return None
+        return self.work.numbers(self.files.checks, ["check", "model", "reference"])
+
+    @cached_property
+    def subgroups(self) -> pd.DataFrame:
+        return self.work.numbers(self.files.subgroups, ["model", "factor", "level"])
+
+    def errors(self, model: str) -> pd.Series:
+        return self.metrics.set_index("model").loc[model]
+
+    def difference(self, model: str, reference: str) -> Difference:
+        return Difference.between(self.comparisons, model, reference)
+
+    def judge(self, model: str, adjusted: bool, permutations: int = 0) -> Verdict:
+        chance: NDArray = np.empty(0)
+        if permutations:
+            chance = self.work.numbers(self.files.permutations).iloc[:, -1].to_numpy()
+        return judge(model, self.metrics, self.comparisons, adjusted, chance, self.checks)
+
+    @property
+    def notes(self) -> list[str]:
+        """What the join assumed or found suspicious. They may name people and files."""
+        return self._described("notes")
+
+    @property
+    def assumptions(self) -> list[str]:
+        """What could change the conclusion. They name no id or path."""
+        on_images = self.work.json(self.files.image_notes) if self.work.has(self.files.image_notes) else []
+        return [*self._described("assumptions"), *on_images]
+
+    def _described(self, key: str) -> list[str]:
+        return (
+            self.work.json(self.files.description).get(key, [])
+            if self.work.has(self.files.description)
+            else []
+        )
+
+
+def _is_numeric(cohort: pd.DataFrame, name: str) -> bool:
+    """Whether a column of text holds measurements, and not words or the codes of sites."""
+    if name not in cohort or ("site" in cohort and cohort[name].equals(cohort["site"])):
+        return False
+    return bool(pd.to_numeric(cohort[name][cohort[name] != ""], errors="coerce").notna().all())
