@@ -15,6 +15,7 @@ include: "workflow/rules/maps.smk"
 include: "workflow/rules/report.smk"
 include: "workflow/rules/paper.smk"
 include: "workflow/rules/records.smk"
+include: "workflow/rules/terminal.smk"
 
 
 # These take seconds, so a cluster runs them where Snakemake itself runs.

@@ -18,7 +18,7 @@ LAYERS = [
     "evaluation",
     "maps",
 ]
-LAYERS += ["config", "run", "report", "steps", "commands", "cli"]
+LAYERS += ["config", "run", "report", "terminal", "steps", "commands", "cli"]
 UPWARD = {
     ("run/_reader.py", "report"),  # for Run.figure, when it is called
     ("paper/figures.py", "report"),  # for the look of all figures

@@ -1,39 +1,126 @@
-"""Reading a user's YAML file."""
+"""Reading a user's config file as Snakemake does, but within limits, and with the cause of a refusal."""
 
+import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import yaml
 
 from air.config._resolve import Config, resolve
 from air.errors import InputError, raise_problems
 
+_MAX_BYTES = 1_000_000
+_MAX_VALUES = 50_000
+_MAX_DEPTH = 20
+_LONG_LISTS = "To choose among many people, use a column of the table and `cohort.select`."
+_ALIASES = "Its nested aliases (*name) multiply. Remove them."
+
 
 def read_config(path: str | Path) -> Config:
     """Read a user's config file and resolve it."""
-    try:
-        given = yaml.safe_load(Path(path).read_bytes())
-    except OSError as error:
-        raise InputError(f"Cannot read the config {path}: {error.strerror}.") from None
-    except yaml.YAMLError as error:
-        raise InputError(
-            f"{path} is not valid YAML. Put quotes around values with {{ }} or * in them.\n{error}"
-        ) from None
-    if not isinstance(given, dict):
-        raise InputError(f"{path} must hold settings as `key: value` lines. `air init` writes an example.")
-    check_yaml(path)
-    return resolve(given)
+    return resolve(_read(path))
 
 
 def check_yaml(path: str | Path) -> None:
-    """Of a key that is given twice, YAML readers keep the last in silence, even if it is a whole section."""
-    with suppress(yaml.YAMLError):  # Snakemake also takes JSON, not all of which is YAML
-        root = yaml.compose(Path(path).read_bytes(), yaml.SafeLoader)
+    """Raise `InputError` unless the file holds settings that can be read safely, and in only one way."""
+    _read(path)
+
+
+def _read(path: str | Path) -> Config:
+    text = _text(path)
+    with suppress(ValueError, RecursionError):
+        json.loads(text)
+        text = text.replace("\t", " ")  # Snakemake also takes JSON, which may be indented with tabs
+    try:
+        loader = _Loader(text, path)
+        root = loader.get_single_node()
         raise_problems([f"{path} sets {repeat}. Merge them into one." for repeat in _repeats(root)])
+        given = root and loader.construct_document(root)
+    except yaml.MarkedYAMLError as error:
+        raise InputError(_explain(path, text, error)) from None
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, error.position) + 1
+        raise InputError(
+            f"Line {line} of {path} has a control character. Save it as plain UTF-8 text."
+        ) from None
+    if not isinstance(given, dict):
+        raise InputError(f"{path} must hold settings as `key: value` lines. `air init` writes an example.")
+    return given
+
+
+def _text(path: str | Path) -> str:
+    try:
+        with Path(path).open(encoding="utf-8-sig") as file:
+            text = file.read(_MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read the config {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text, which Snakemake needs. Save it as UTF-8.") from None
+    if len(text) > _MAX_BYTES:
+        raise InputError(f"{path} is over 1 MB, the limit for a config. {_LONG_LISTS}")
+    return text
+
+
+class _Loader(yaml.SafeLoader):
+    """Counts the document while it reads it, as if each alias were written out."""
+
+    def __init__(self, text: str, path: str | Path) -> None:
+        super().__init__(text)
+        self._path, self._where = path, ""
+        self._depth = self._values = self._characters = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        event = self.peek_event()
+        self._where = f"Line {event.start_mark.line + 1} of {self._path}"
+        if isinstance(event, yaml.AliasEvent):
+            node: Any = super().compose_node(parent, index)
+            if node.end_mark is None:
+                raise InputError(
+                    f"{self._where} has *{event.anchor} inside &{event.anchor}, so it refers to itself."
+                )
+            self._count_again(node, self._depth)
+            return node
+        self._count(getattr(event, "value", ""), self._depth, _LONG_LISTS)
+        self._depth += 1
+        node = super().compose_node(parent, index)
+        self._depth -= 1
+        return node
+
+    def _count_again(self, node: yaml.Node, depth: int) -> None:
+        self._count(node.value if isinstance(node, yaml.ScalarNode) else "", depth, _ALIASES)
+        if isinstance(node, yaml.CollectionNode):
+            for child in chain(*node.value) if isinstance(node, yaml.MappingNode) else node.value:
+                self._count_again(child, depth + 1)
+
+    def _count(self, text: str, depth: int, way_out: str) -> None:
+        self._values += 1
+        self._characters += len(text)
+        if depth > _MAX_DEPTH:
+            raise InputError(f"{self._where} is nested over {_MAX_DEPTH} levels deep, which no setting is.")
+        if self._values > _MAX_VALUES or self._characters > _MAX_BYTES:
+            raise InputError(
+                f"{self._where} passes the limit for a config, of {_MAX_VALUES:,} values and 1 MB. {way_out}"
+            )
+
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        try:
+            return super().construct_object(node, deep)
+        except (
+            ValueError,
+            LookupError,
+            AttributeError,
+        ):  # how PyYAML fails on 2024-13-45, or on !!bool maybe
+            kind = "date" if node.tag.endswith("timestamp") else "number or truth value"
+            problem = f"{node.value[:40]} is taken for a {kind}, but is not a valid one"
+            raise yaml.constructor.ConstructorError(problem=problem, problem_mark=node.start_mark) from None
 
 
 def _repeats(node: yaml.Node | None, section: str = "") -> Iterator[str]:
+    """Of a key that is given twice, YAML readers keep the last in silence, even if it is a whole section."""
     lines: dict[str, int] = {}
     for key, value in node.value if isinstance(node, yaml.MappingNode) else []:
         name, line = f"{section}{key.value}", key.start_mark.line + 1
@@ -41,3 +128,25 @@ def _repeats(node: yaml.Node | None, section: str = "") -> Iterator[str]:
             yield f"`{name}` twice, on lines {lines[name]} and {line}"
         lines[name] = line
         yield from _repeats(value, f"{name}.")
+
+
+def _explain(path: str | Path, text: str, error: yaml.MarkedYAMLError) -> str:
+    mark = error.problem_mark or error.context_mark
+    # The reader notices an open quote or bracket, or a missing colon, only further down.
+    if error.context_mark and re.search("quoted scalar|flow|simple key", error.context or ""):
+        mark = error.context_mark
+    number = min(mark.line if mark else 0, text.count("\n"))
+    line, problem = text.split("\n")[number], error.problem or ""
+    if "'\\t'" in problem:
+        cause = "it has a tab. Use spaces, to indent too."
+    elif "\N{NO-BREAK SPACE}" in line:
+        cause = "it has a no-break space, as text from a web page may. Type its spaces again."
+    elif "escape" in problem:
+        cause = "a backslash is special in double quotes. Use single quotes."
+    elif "another document" in problem:
+        cause = "a second document starts there. Remove the line."
+    elif isinstance(error, yaml.constructor.ConstructorError) or re.search(r":\s+([{*@%`&!]|.*: )", line):
+        cause = f"{problem}. If the value is text, put it in quotes."
+    else:
+        cause = f"{problem}. Check the indentation, the space after each colon, and that quotes and brackets close."
+    return f"{path} is not valid YAML, at line {number + 1}: {cause}\n  {line[:120]}"

@@ -1,4 +1,4 @@
-"""Run one step. Its messages go to stderr, and the lines that are only for its log to stdout."""
+"""Run one step. All that it prints goes to its log, from which `air.terminal` shows the messages."""
 
 import argparse
 import importlib
@@ -7,6 +7,7 @@ import os
 import resource
 import sys
 import time
+import warnings
 from typing import get_type_hints
 
 import msgspec
@@ -22,6 +23,7 @@ def main(argv: list[str]) -> int:
     parser.add_argument("--writes", nargs="+")
     job, start = parser.parse_args(argv), time.monotonic()
     print(job.settings, flush=True)
+    warnings.formatwarning = _in_one_line
 
     files, settings = Results(os.environ["AIR_OUTPUT"], os.environ["AIR_CACHE"]), json.loads(job.settings)
     module, function = settings["step"].split(".")
@@ -42,6 +44,10 @@ def main(argv: list[str]) -> int:
     seconds, peak = time.monotonic() - start, _peak_megabytes()
     print(f"Took {seconds:.1f} s, {time.process_time():.1f} s of CPU and {peak:.0f} MB.")
     return 0
+
+
+def _in_one_line(message: Warning | str, category: type[Warning], *source: object, **named: object) -> str:
+    return f"{category.__name__}: {' '.join(str(message).split())}\n"
 
 
 def _peak_megabytes() -> float:

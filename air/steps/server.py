@@ -24,7 +24,9 @@ _PRELOADED = (
     "air.steps.runner", "air.models.rivals", "matplotlib.figure", "matplotlib.backends.backend_agg",
     "matplotlib.backends.backend_pdf", "scipy.fft", "scipy.ndimage",
 )  # fmt: skip
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
 
 
 def start(script: str) -> str:
@@ -40,7 +42,7 @@ def start(script: str) -> str:
         listener.listen(socket.SOMAXCONN)
         command = [sys.executable, script, "--serve", str(listener.fileno())]
         server = subprocess.Popen(
-            command, stdin=subprocess.PIPE, pass_fds=[listener.fileno()], env=os.environ | _ONE_THREAD
+            command, stdin=subprocess.PIPE, pass_fds=[listener.fileno()], env=os.environ | ONE_THREAD
         )
     atexit.register(folder.cleanup)
     atexit.register(server.communicate)
@@ -61,7 +63,7 @@ class _Server(socketserver.ForkingMixIn, socketserver.UnixStreamServer):
     max_children = sys.maxsize  # Snakemake sets the limit
 
     def serve_until_closed(self, pipe: int) -> None:
-        while pipe not in select.select([self, pipe], [], [])[0]:
+        while pipe not in select.select([self.fileno(), pipe], [], [])[0]:
             self.handle_request()
             self.collect_children()
 

@@ -8,20 +8,28 @@ from dataclasses import replace
 
 import msgspec
 from snakemake.settings.types import DeploymentMethod
+from threadpoolctl import threadpool_limits
 
 from air import __version__
 from air.config import HOME, Settings, check_yaml, resolve
-from air.errors import InputError
 from air.run import Results, preflight
 from air.steps import server
+from air.terminal import memory_limit, refusing
 
-try:
+# Jobs are the parallelism. This process only plans them, often on a cluster's login node.
+os.environ.update(server.ONE_THREAD)
+threadpool_limits(1)
+
+with refusing():
     for path in workflow.configfiles:
         check_yaml(path)
     settings = Settings.from_config(resolve(config))
     plan = preflight(settings, configs=workflow.configfiles)
-except InputError as error:
-    sys.exit(f"\nAIR cannot start: {error}\n")
+
+# A cluster's executor always has a number of --jobs. Without one the jobs run here, and share this memory.
+if workflow.is_main_process and workflow.resource_settings.nodes is None:
+    if not {"mem", "mem_mb", "mem_mib"} & set(workflow.global_resources.keys()):
+        workflow.register_resource("mem_mb", memory_limit())
 
 results = Results(settings.output, settings.cache)
 ENVIRONMENT = str(HOME / "envs" / "air.yaml")
@@ -35,10 +43,8 @@ os.environ.update(
     AIR_CACHE=str(results.cache),
     AIR_SERVER="",
 )
-RUN_STEP = (
-    '"$AIR_PYTHON" "$AIR_STEP" {params.step:q} --reads {input:q} --writes {output:q}'
-    " 2>&1 >>{log:q} | tee -a {log:q} >&2"
-)
+# The settings go to standard input, since a config may be longer than an argument can be.
+RUN_STEP = 'exec "$AIR_PYTHON" "$AIR_STEP" --reads {input:q} --writes {output:q} <<<{params.step:q} >>{log:q} 2>&1'
 
 
 def start_server():

@@ -19,10 +19,9 @@ records, held = Records(results), []
 
 
 def hold_the_folder():
-    try:
-        held.extend([] if held else [lock(results)])
-    except InputError as error:
-        sys.exit(f"\nAIR cannot start: {error}\n")
+    if not held:
+        with refusing():
+            held.append(lock(results))
 
 
 def start_if_outdated(rule):
@@ -40,7 +39,7 @@ def start_if_outdated(rule):
 
 
 if workflow.is_main_process:
-    if results.root.exists() and not workflow.dryrun:
+    if results.root.exists() and not workflow.output_settings.dryrun:
         hold_the_folder()  # before its records are read
     START.parent.mkdir(parents=True, exist_ok=True)
     START.write_text(str(time.time_ns()))
@@ -59,4 +58,4 @@ onsuccess:
     if (finished := Records(results)).is_current(results.report):
         removed = [path for path in finished.remove_outdated() if results.records.parent not in path.parents]
         if removed:
-            print(f"Removed {len(removed)} files of earlier settings, such as {removed[0]}.", file=sys.stderr)
+            logger.warning(f"Removed {len(removed)} files of earlier settings, such as {removed[0]}.")

@@ -18,10 +18,10 @@ elif address := os.environ.get("AIR_SERVER"):
     with socket.socket(socket.AF_UNIX) as server:
         server.connect(address)
         socket.send_fds(server, [b"."], [sys.stdout.fileno(), sys.stderr.fileno()])
-        server.sendall(json.dumps(sys.argv[1:]).encode() + b"\n")
+        server.sendall(json.dumps([sys.stdin.read().strip(), *sys.argv[1:]]).encode() + b"\n")
         code = server.recv(1)
-    sys.exit(code[0] if code else "\nAIR stopped: the job was killed, most likely for lack of memory.\n")
+    sys.exit(code[0] if code else 1)  # a step that was killed sends none
 else:
     from air.steps.runner import main
 
-    sys.exit(main(sys.argv[1:]))
+    sys.exit(main([sys.stdin.read().strip(), *sys.argv[1:]]))

@@ -1,0 +1,36 @@
+"""What is settled before Snakemake plans the jobs."""
+
+import argparse
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from air.config import check_yaml
+from air.errors import InputError
+
+
+@contextmanager
+def refusing() -> Iterator[None]:
+    """End with the message of an `InputError` alone, to which Snakemake would add a traceback."""
+    try:
+        yield
+    except InputError as error:
+        sys.exit(f"\nAIR cannot start: {error}\n")
+
+
+def check_configs(arguments: list[str]) -> None:
+    """Check the configs on Snakemake's command line, which it reads without limits and before the Snakefile."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--configfile", "--configfiles", nargs="+", default=[])
+    with refusing():
+        for path in parser.parse_known_args(arguments)[0].configfile:
+            check_yaml(path)
+
+
+def memory_limit() -> int:
+    """The megabytes that jobs on this machine share: those of the Slurm allocation if in one, else all."""
+    per_node, per_cpu, cpus = (
+        int(os.environ.get(f"SLURM_{name}") or 0) for name in ("MEM_PER_NODE", "MEM_PER_CPU", "CPUS_ON_NODE")
+    )
+    return per_node or per_cpu * cpus or os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2**20

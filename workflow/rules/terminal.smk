@@ -1,0 +1,42 @@
+"""What the run says, through the logger that the default profile names. It follows all the rules."""
+
+from pathlib import Path
+
+from air.errors import InputError
+from air.run import load_run
+from air.terminal import Outline, result_lines
+
+# By the file that holds the rule. Another file is a stage under its own name.
+STAGES = {
+    "synthetic": "Making the synthetic cohort",
+    "cohort": "Preparing the scans",
+    "imaging": "Preparing the scans",
+    "evaluation": "Fitting and validating",
+    "maps": "Mapping the brain",
+    "report": "Drawing the report",
+    "paper": "Running the paper's studies",
+}
+
+
+def stage_of(rule):
+    file = Path(str(rule.snakefile)).stem
+    return STAGES.get(file, file.replace("_", " ").capitalize())
+
+
+def closing():
+    if workflow.dag is None or any(workflow.dag.needrun_jobs()):
+        return None
+    made = {Path(path) for job in workflow.dag.jobs for path in job.output}
+    lines = [f"The paper's table: {PAPER.markdown.absolute()}"] if PAPER.markdown in made else []
+    if results.report in made:
+        try:
+            lines += result_lines(load_run(results.root))
+        except InputError as error:  # as after --touch
+            lines.append(str(error))
+        lines.append(f"Report: {results.report.absolute()}")
+    return lines or [f"Results: {results.root.absolute()}"]
+
+
+if workflow.is_main_process:
+    stages = {each.name: stage_of(each) for each in workflow.rules if "step" in each.params.keys()}
+    logger.info("", extra={"outline": Outline(stages, closing)})
