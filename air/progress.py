@@ -1,4 +1,4 @@
-"""Progress lines for long steps. They are whole lines, because several jobs share one terminal."""
+"""Progress of a long loop: a bar in a terminal, and a line now and then in a log."""
 
 import sys
 import time
@@ -9,7 +9,12 @@ T = TypeVar("T")
 
 
 def progress(items: Sequence[T], label: str, every: float = 15.0) -> Iterator[T]:
-    """Yield `items`, and report how far along they are at most once in `every` seconds."""
+    """Yield `items`, and report how far along they are: to a log at most once in `every` seconds."""
+    if sys.stderr.isatty():
+        from tqdm import tqdm
+
+        yield from tqdm(items, label, leave=False, delay=1, unit="")
+        return
     start = reported = time.monotonic()
     for done, item in enumerate(items, start=1):
         yield item

@@ -83,7 +83,8 @@ class Display:
             return self._settings.dryrun and self._settings.printshellcmds
         if self._started_at is None:
             return not record.getMessage().startswith("Assuming unrestricted shared filesystem")
-        return record.levelno == logging.WARNING or record.getMessage().startswith(_REMARKS)
+        message = record.getMessage()
+        return (record.levelno == logging.WARNING or message.startswith(_REMARKS)) and self._is_new(message)
 
     def _follow(self, record: Any, event: LogEvent | None, stages: dict[str, str]) -> None:
         if event == LogEvent.RUN_INFO and not is_quiet_about(self._quiet, "progress"):
@@ -131,9 +132,13 @@ class Display:
             _write("\n".join([f"\nAIR stopped: {failure.cause}", *(f"Log: {log}" for log in failure.logs)]))
 
     def _say_once(self, line: str, key: str) -> None:
-        if key not in self._said and not is_quiet_about(self._quiet, "all"):
-            self._said.add(key)
+        if self._is_new(key) and not is_quiet_about(self._quiet, "all"):
             _write(line)
+
+    def _is_new(self, key: str) -> bool:
+        is_new = key not in self._said
+        self._said.add(key)
+        return is_new
 
 
 def _write(text: str) -> None:

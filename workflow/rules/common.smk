@@ -33,12 +33,13 @@ if workflow.is_main_process and workflow.resource_settings.nodes is None:
 
 results = Results(settings.output, settings.cache)
 ENVIRONMENT = str(HOME / "envs" / "air.yaml")
+STEP = str(HOME / "workflow" / "scripts" / "step.py")
 
 # In the environment and not in the commands, so that moving the installation or the results reruns nothing.
 in_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 os.environ.update(
     AIR_PYTHON="python" if in_conda else sys.executable,
-    AIR_STEP=str(HOME / "workflow" / "scripts" / "step.py"),
+    AIR_STEP=STEP,
     AIR_OUTPUT=str(results.root),
     AIR_CACHE=str(results.cache),
     AIR_SERVER="",
@@ -49,7 +50,7 @@ RUN_STEP = 'exec "$AIR_PYTHON" "$AIR_STEP" --reads {input:q} --writes {output:q}
 
 def start_server():
     if workflow.local_exec and not in_conda:
-        os.environ["AIR_SERVER"] = server.start(os.environ["AIR_STEP"])
+        os.environ.update(AIR_SERVER=server.start(STEP))
 
 
 def step(name, stamp="", **arguments):

@@ -14,7 +14,7 @@ from snakemake.io import apply_wildcards
 from air.run import Records, lock
 
 START = Path(".snakemake", "air", hashlib.sha256(bytes(results.root)).hexdigest()[:16])
-os.environ["AIR_START"] = str(START)
+os.environ.update(AIR_START=str(START))
 records, held = Records(results), []
 
 
