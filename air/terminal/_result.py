@@ -1,9 +1,16 @@
 """A finished run's result, in two lines."""
 
+import pandas as pd
+
+from air.evaluation import Outcome, Verdict
 from air.models import MODELS
 from air.run import Run
 
-_REFERENCES = {"mean": "guessing the average", "covariates": "the covariates alone"}
+_RIVALS = {
+    "mean": "guessing the average",
+    "covariates": "the covariates alone",
+    "chance": "scans shuffled among people",
+}
 
 
 def result_lines(run: Run) -> list[str]:
@@ -11,23 +18,38 @@ def result_lines(run: Run) -> list[str]:
 
 
 def _accuracy(run: Run) -> str:
-    model, outcome, reference = run.settings.featured, run.outcome, run.verdict.reference
-    own = run.errors(model)
-    people = f"{run.cohort['person'].nunique():,} {'synthetic ' * run.settings.is_synthetic}people"
-    return (
-        f"{MODELS[model].label}, cross-validated in {people}: "
-        f"RMSE {outcome.interval(own['rmse'], own['rmse_low'], own['rmse_high'])}, "
-        f"against {outcome.number(run.errors(reference)['rmse'])} for {_REFERENCES[reference]}."
-    )
+    model, kind = run.settings.featured, "synthetic people" if run.settings.is_synthetic else "people"
+    parts = [
+        f"{_measure(run.outcome, part.errors(model), part.errors('mean'))} in {part.cohort['person'].nunique():,} {who}"
+        for part, who in ((run, f"{kind}, cross-validated"), (run.test, "people of the test set"))
+        if part
+    ]
+    return f"{MODELS[model].label}: {'; '.join(parts)}."
+
+
+def _measure(outcome: Outcome, errors: pd.Series, of_mean: pd.Series) -> str:
+    if outcome.is_diagnosis:
+        return f"AUC {errors['auc']:.2f} (95% interval {errors['auc_low']:.2f} to {errors['auc_high']:.2f})"
+    value, low, high = (outcome.number(errors[name]) for name in ("rmse", "rmse_low", "rmse_high"))
+    return f"RMSE {value} (95% interval {low} to {high}; guessing the average: {outcome.number(of_mean['rmse'])})"
 
 
 def _verdict(run: Run) -> str:
     verdict, label = run.verdict, run.outcome.label
-    if verdict.skilled:
-        sentence = f"MRI predicted {label} better than {_REFERENCES[verdict.reference]}."
-    else:
-        rival = "chance" if verdict.by_chance else _REFERENCES[verdict.reference]
-        sentence = f"MRI did not clearly predict {label} better than {rival}."
-    if verdict.individualized is None:
-        return sentence
-    return f"{sentence} Individualizing {'helped' if verdict.individualizing_helped else 'did not help'}."
+    source = "MRI with the covariates" if run.settings.adjusted else "MRI"
+    verb = "predicted" if verdict.skilled else "did not clearly predict"
+    sentences = [f"{source} {verb} {label} better than {_rival(verdict)}."]
+    if run.test:
+        tested = run.test.verdict
+        sentences.append(
+            f"In the test set it {'beat' if tested.skilled else 'did not clearly beat'} {_rival(tested)}."
+        )
+    if verdict.individualized:
+        sentences.append(f"Individualizing {'helped' if verdict.individualizing_helped else 'did not help'}.")
+    return " ".join(sentences)
+
+
+def _rival(verdict: Verdict) -> str:
+    if verdict.failed == "sites":
+        return f"{_RIVALS[verdict.reference]} within sites"
+    return _RIVALS[verdict.failed or verdict.reference]

@@ -13,6 +13,7 @@ STAGES = {
     "imaging": "Preparing the scans",
     "evaluation": "Fitting and validating",
     "maps": "Mapping the brain",
+    "trained": "Saving and testing the models",
     "report": "Drawing the report",
     "paper": "Running the paper's studies",
 }
