@@ -95,4 +95,10 @@ def _principal_axes(sketch: NDArray) -> tuple[NDArray, NDArray]:
         variances = deviations**2
     axes = np.zeros((len(used), len(variances)))
     axes[used] = vectors
-    return np.maximum(variances, 0), axes
+    return _without_noise(np.maximum(variances, 0), columns.shape[1]), axes
+
+
+def _without_noise(variances: NDArray, draws: int) -> NDArray:
+    """Level variances that differ little more than equal ones would in so few draws."""
+    mean = variances.mean()
+    return np.full_like(variances, mean) if variances.var() < 2 * mean**2 * len(variances) / draws < mean**2 else variances

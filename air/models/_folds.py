@@ -56,7 +56,8 @@ def _scan_errors(y: ArrayLike, predicted: ArrayLike, groups: ArrayLike | None) -
     if groups is None:
         return error, np.arange(len(y))
     _, group = np.unique(np.asarray(groups), return_inverse=True)
-    scans, scan = np.unique(np.column_stack([group, y]), axis=0, return_inverse=True)
-    total = np.zeros((len(scans), *error.shape[1:]))
+    _, level = np.unique(y, return_inverse=True)
+    _, first, scan = np.unique(group * len(y) + level, return_index=True, return_inverse=True)
+    total = np.zeros((len(first), *error.shape[1:]))
     np.add.at(total, scan, error)
-    return (total.T / np.bincount(scan)).T, scans[:, 0].astype(int)
+    return (total.T / np.bincount(scan)).T, group[first]

@@ -37,7 +37,7 @@ def minimise(
     tol, max_iter, window = stopping
     value, gradient = function(x)
     values = [value]
-    pairs: deque[tuple[NDArray, NDArray]] = deque(maxlen=_MEMORY)
+    pairs: deque[tuple[NDArray, NDArray, float]] = deque(maxlen=_MEMORY)
     precondition, renewal = preconditioner(x), 6
     for iteration in range(max_iter):
         slowed = _expected_decrease(values, window) <= tol * value
@@ -55,8 +55,9 @@ def minimise(
             pairs.clear()
             continue
         step, value, new_gradient = found
-        if step @ (new_gradient - gradient) > 0:
-            pairs.append((step, new_gradient - gradient))
+        change = new_gradient - gradient
+        if (curvature := step @ change) > 0:
+            pairs.append((step, change, curvature))
         x, gradient = x + step, new_gradient
         values.append(value)
     return Minimum(x, max_iter, False)
@@ -73,19 +74,19 @@ def _expected_decrease(values: list[float], window: int) -> float:
     return recent * min(1.0, 2 * recent / earlier)
 
 
-def _direction(gradient: NDArray, pairs: deque[tuple[NDArray, NDArray]], precondition: Operator) -> NDArray:
+def _direction(gradient: NDArray, pairs: deque[tuple[NDArray, NDArray, float]], precondition: Operator) -> NDArray:
     """The two-loop recursion."""
     direction = -gradient
     weights = []
-    for step, change in reversed(pairs):
-        weights.append(step @ direction / (step @ change))
+    for step, change, curvature in reversed(pairs):
+        weights.append(step @ direction / curvature)
         direction -= weights[-1] * change
     direction = precondition(direction)
     if pairs:
-        step, change = pairs[-1]
-        direction *= step @ change / (change @ precondition(change))
-    for (step, change), weight in zip(pairs, reversed(weights), strict=True):
-        direction += (weight - change @ direction / (step @ change)) * step
+        _, change, curvature = pairs[-1]
+        direction *= curvature / (change @ precondition(change))
+    for (step, change, curvature), weight in zip(pairs, reversed(weights), strict=True):
+        direction += (weight - change @ direction / curvature) * step
     return direction
 
 

@@ -22,8 +22,6 @@ _LOOSE_TV = Stopping(tol=2e-3, max_iter=30)
 # Changes in the held-out squared error, as shares of it: worth another step, and beyond doubt.
 SLIGHT = 0.005
 CLEAR = 0.04
-# A lambda2 so strong that the heterogeneous term is drawn but changes no prediction.
-STRONGEST = 3.0
 
 
 class Point(NamedTuple):
@@ -39,7 +37,7 @@ class Point(NamedTuple):
     def in_range(self) -> bool:
         return (
             -9 <= self.lambda1 <= 3
-            and (-10 <= self.lambda2 <= STRONGEST or self.lambda2 == np.inf)
+            and (-10 <= self.lambda2 <= 3 or self.lambda2 == np.inf)
             and -2 <= self.strength <= 3
         )
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from air.models._options import Penalties
-from air.models._search import CLEAR, SLIGHT, STRONGEST, Point, Search
+from air.models._search import CLEAR, SLIGHT, Point, Search
 from air.models._training import Solution, TrainingSet
 
 _LAMBDA1 = Point(lambda1=1)
@@ -20,6 +20,8 @@ _LAMBDA2 = Point(lambda2=1)
 _STRENGTH = Point(-1, -1, 1)
 # A change of this share in the squared error, or 1% in its root, does not matter.
 _HARMLESS = 0.02
+# A lambda2 so strong that the heterogeneous term is drawn but changes no prediction.
+_FALLBACK = 7.0
 
 
 class Choice(NamedTuple):
@@ -38,7 +40,7 @@ def tune(training: TrainingSet, groups: NDArray | None, fold: NDArray) -> Choice
         spatial = [_STRENGTH] if training.options.spatial else []
         homo = search.refine(search.settle(homo, [_LAMBDA1, *spatial]), _LAMBDA1)
     best = homo if terms == "homo" else _individualize(search, training, homo)
-    final = homo._replace(lambda2=STRONGEST) if best == homo and terms != "homo" else best
+    final = homo._replace(lambda2=_FALLBACK) if best == homo and terms != "homo" else best
     trial = search.trials[best]
     return Choice(search.penalties(final), trial.fits[0], trial.held_out, best != homo)
 
@@ -72,7 +74,7 @@ def _earned(search: Search, point: Point, homo: Point) -> bool:
 
 
 def _walk(search: Search, homo: Point) -> Point:
-    """Return the best point on a path from strong to weak, which ends when a step gains too little.
+    """Return the best point on a path from strong to weak, short of the first step that gains too little.
 
     It goes on through a flat stretch at first, since an interaction may show only at weak penalties.
     """
@@ -85,7 +87,7 @@ def _walk(search: Search, homo: Point) -> Point:
         if not (flat or error < (1 - _HARMLESS) * before):
             break
         point = point.moved(_LAMBDA2, -1)
-    return min(path[1:], key=search.error)
+    return min(path[1:-1] or path[1:], key=search.error)
 
 
 def _jump(search: Search, training: TrainingSet, homo: Point) -> Point | None:
