@@ -3,6 +3,7 @@
     python benchmarks/fit.py speed OASIS      one converged fit against one scikit-learn Ridge fit
     python benchmarks/fit.py tuning OASIS     one tuned fit of each model, on the MMSE scores
     python benchmarks/fit.py scaling OASIS    one tuned fit for growing cohorts, with peak memory
+    python benchmarks/fit.py run RESULTS      the fits of the four default models, on a finished run's slices
 
 OASIS is a folder with nifti/<ID>.nii.gz and oasis_cross-sectional.csv.
 """
@@ -77,18 +78,19 @@ def against_ridge(name, X, y, lambda1, lambda2):
 
 
 def speed(arguments):
-    data = simulate(1, 1, 0)
-    n = len(data.y_train)
-    for dtype in (np.float64, np.float32):
-        against_ridge("Simulation", data.X_train.astype(dtype), data.y_train, 1e-6 / n, 1 / n)
-    X, y, _ = resampled(*read_oasis(arguments.oasis, "Age"), 1059)
+    for seed in range(5):
+        data = simulate(1, 1, seed)
+        n = len(data.y_train)
+        against_ridge(f"Simulation, seed {seed}", data.X_train, data.y_train, 1e-6 / n, 1 / n)
+    against_ridge("The last as float32", data.X_train.astype(np.float32), data.y_train, 1e-6 / n, 1 / n)
+    X, y, _ = resampled(*read_oasis(arguments.folder, "Age"), 1059)
     P = to_patches(X, 4)
     ratio = float(np.var(P @ (P.mT @ P) / 4) / np.var(P))
     against_ridge("OASIS", X, y, 0.01, 0.01 * ratio)
 
 
 def tuning(arguments):
-    slabs, outcome = read_oasis(arguments.oasis, "MMSE")
+    slabs, outcome = read_oasis(arguments.folder, "MMSE")
     data = as_samples(slabs, outcome, np.flatnonzero(np.arange(len(slabs)) % 5))
     for options in (
         {"terms": "homo"},
@@ -103,18 +105,39 @@ def tuning(arguments):
 
 
 def scaling(arguments):
-    slabs, outcome = read_oasis(arguments.oasis, "Age")
+    slabs, outcome = read_oasis(arguments.folder, "Age")
     for n_people in sorted(arguments.people):
         elapsed = seconds(AIRRegressorCV(center=True), *resampled(slabs, outcome, n_people))
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
         print(f"{n_people * SLICES} slices: {elapsed:.1f} s, peak memory {peak:.1f} GB", flush=True)
 
 
+def run(arguments):
+    """Five folds and the refit on everyone. Predictions are not clipped to the outcome's range."""
+    with np.load(arguments.folder / "slices.npz") as file:
+        slabs, ids = file["X"], file["id"]
+    table = (
+        pd.read_csv(arguments.folder / "work" / "folds.tsv", sep="\t", dtype={"id": str})
+        .set_index("id")
+        .loc[ids]
+    )
+    outcome, fold = table["outcome"].to_numpy(), table["fold"].to_numpy()
+    for options in ({"terms": "homo"}, {"center": True}, {}, {"terms": "hetero"}):
+        model, predicted = AIRRegressorCV(**options), np.empty(len(slabs))
+        elapsed = seconds(model, *as_samples(slabs, outcome, np.arange(len(slabs))))
+        for held in (fold == k for k in np.unique(fold)):
+            elapsed += seconds(model, *as_samples(slabs, outcome, np.flatnonzero(~held)))
+            predicted[held] = model.predict(slabs[held].reshape(-1, 48, 48)).reshape(-1, SLICES).mean(axis=1)
+        print(
+            f"{model}: RMSE {np.sqrt(np.mean((predicted - outcome) ** 2)):.3f}, {elapsed:.1f} s", flush=True
+        )
+
+
 if __name__ == "__main__":
-    benchmarks = {"speed": speed, "tuning": tuning, "scaling": scaling}
+    benchmarks = {"speed": speed, "tuning": tuning, "scaling": scaling, "run": run}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("benchmark", choices=benchmarks)
-    parser.add_argument("oasis", type=Path)
+    parser.add_argument("folder", type=Path)
     parser.add_argument("--people", type=int, nargs="+", default=[800, 8000], help="sizes for scaling")
     arguments = parser.parse_args()
     with threadpool_limits(1):
