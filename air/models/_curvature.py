@@ -101,4 +101,8 @@ def _principal_axes(sketch: NDArray) -> tuple[NDArray, NDArray]:
 def _without_noise(variances: NDArray, draws: int) -> NDArray:
     """Level variances that differ little more than equal ones would in so few draws."""
     mean = variances.mean()
-    return np.full_like(variances, mean) if variances.var() < 2 * mean**2 * len(variances) / draws < mean**2 else variances
+    return (
+        np.full_like(variances, mean)
+        if variances.var() < 2 * mean**2 * len(variances) / draws < mean**2
+        else variances
+    )

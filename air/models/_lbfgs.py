@@ -74,7 +74,9 @@ def _expected_decrease(values: list[float], window: int) -> float:
     return recent * min(1.0, 2 * recent / earlier)
 
 
-def _direction(gradient: NDArray, pairs: deque[tuple[NDArray, NDArray, float]], precondition: Operator) -> NDArray:
+def _direction(
+    gradient: NDArray, pairs: deque[tuple[NDArray, NDArray, float]], precondition: Operator
+) -> NDArray:
     """The two-loop recursion."""
     direction = -gradient
     weights = []

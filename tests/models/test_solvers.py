@@ -8,10 +8,12 @@ from sklearn.linear_model import Ridge
 
 from air import AIRRegressor
 from air.models._als import als_iterates
-from air.models._curvature import exact_inverse
+from air.models._curvature import exact_inverse, sketched_inverse
+from air.models._lbfgs import Stopping
 from air.models._objective import Objective
 from air.models._options import Options, Penalties
 from air.models._patches import to_patches
+from air.models._solve import solve
 from air.models._start import spectral_start
 from air.models._terms import Bilinear
 from air.models._training import TrainingSet
@@ -198,3 +200,28 @@ def test_correlation_attention_is_the_true_model_of_case_2():
     model = AIRRegressor(attention="correlation", lambda1=1e-6 / 4000, lambda2=1 / 4000)
     model.fit(data.X_train, data.y_train)
     assert np.sqrt(np.mean((model.predict(data.X_test) - data.y_test) ** 2)) < 1.45
+
+
+@pytest.mark.parametrize("attention", ["linear", "correlation", "softmax"])
+def test_a_fold_is_fitted_as_its_samples_alone_would_be(attention):
+    X, y, _ = planted(90)
+    X[:, :2, :2] = 0
+    X /= np.sqrt(np.mean(X**2, axis=(1, 2), keepdims=True))  # so that softmax has one temperature
+    fold, penalties, stopping = np.arange(90) % 3, Penalties(0.1, 0.5), Stopping(1e-10, 500)
+    table, options = np.cos(np.arange(90))[:, None], Options(patch=2, attention=attention)
+    part = TrainingSet(X, y, table, options).split(fold)[1]
+    alone = AIRRegressor(2, attention=attention, lambda1=0.1, lambda2=0.5, tol=1e-10)
+    alone.fit(X[fold != 1], y[fold != 1], table[fold != 1])
+    predicted = part.predict_held(solve(part, penalties, stopping))
+    assert predicted == pytest.approx(alone.predict(X[fold == 1], table[fold == 1]), abs=1e-3)
+
+
+def test_the_preconditioner_by_column_is_exact_for_independent_columns():
+    rng = np.random.default_rng(0)
+    sketch = np.zeros((30, 5, 3))
+    for column in range(3):
+        sketch[column::3, :, column] = rng.standard_normal((10, 5)) * 10**column
+    sketch = sketch @ np.linalg.qr(rng.standard_normal((3, 3)))[0]
+    flat, gradient = sketch.reshape(30, -1), rng.standard_normal((5, 3))
+    expected = np.linalg.solve(flat.T @ flat / 30 + 0.3 * np.eye(15), gradient.ravel())
+    assert sketched_inverse([sketch], [0.3], by_column=True)([gradient])[0].ravel() == pytest.approx(expected)

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 
@@ -96,3 +98,24 @@ def test_images_add_nothing_to_a_covariate_that_explains_the_score():
     model = AIRRegressorCV(2, center=True).fit(X, age[:, 0] + np.cos(person), person, covariates=age)
     assert model.covariate_coef_ == pytest.approx([1], abs=0.1)
     assert np.std(model.predict(X, np.zeros_like(age))) < 0.15
+
+
+def test_a_small_cohort_with_nothing_individual_mostly_falls_back_to_ridge():
+    kept = 0
+    for seed in range(12):
+        X, y, person = cohort(30, interaction=0, seed=seed)
+        air = AIRRegressorCV(2, center=True).fit(X, y, person)
+        kept += air.individualized_
+        if not air.individualized_:
+            homo = AIRRegressorCV(2, terms="homo").fit(X, y, person)
+            assert air.predict(X) == pytest.approx(homo.predict(X), abs=1e-3)
+    assert kept <= 3
+
+
+def test_tuning_copies_no_images_for_its_folds():
+    volumes = np.random.default_rng(0).random((300, 16, 16, 16), dtype=np.float32)
+    tracemalloc.start()
+    AIRRegressorCV(terms="homo", cv=5).fit(volumes, volumes[:, 0, 0, 0])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 5 * volumes.nbytes  # a copy and a design for each fold would be 9 times
