@@ -8,6 +8,9 @@ cohort:
   person_pattern: 'OAS1_\d+'   # _MR2 is a rescan of the _MR1 person
   covariates: [Age, M/F, Educ]
   space: aligned
+baselines:                     # beside the mean and the covariates
+  covariates and brain volume: [Age, M/F, Educ, nWBV]
+labels: {M/F: Sex, Educ: Education, nWBV: Brain volume}
 credit: >-
   Data were provided by OASIS-1: Cross-Sectional. Principal Investigators: D. Marcus, R. Buckner, J. Csernansky,
   J. Morris; P50 AG05681, P01 AG03991, P01 AG026276, R01 AG021910, P20 MH071616, U24 RR021382

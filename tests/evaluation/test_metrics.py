@@ -3,8 +3,10 @@ import pandas as pd
 import pytest
 from scipy import stats
 from sklearn import metrics
+from sklearn.linear_model import LogisticRegression
 
 from air.evaluation import (
+    Difference,
     Intervals,
     Outcome,
     compare_models,
@@ -40,6 +42,72 @@ def test_errors_and_their_interval_match_scikit_learn_and_scipy(scores):
     assert [row["rmse_low"], row["rmse_high"]] == pytest.approx(
         np.sqrt(squares.confidence_interval), rel=0.01
     )
+
+
+def test_calibration_and_the_interval_of_r_match_scipy(scores):
+    observed, predicted = scores
+    row, line = (
+        summarize_errors(long_table(observed, air=predicted), 0).iloc[0],
+        stats.linregress(predicted, observed),
+    )
+    assert [row["calibration_slope"], row["calibration_intercept"]] == pytest.approx(
+        [line.slope, line.intercept]
+    )
+    assert [row["r_low"], row["r_high"]] == pytest.approx(
+        stats.pearsonr(*scores).confidence_interval(), abs=0.01
+    )
+
+
+def test_the_measures_of_a_diagnosis_match_scikit_learn():
+    rng = np.random.default_rng(0)
+    probability = rng.uniform(0.05, 0.95, 300).round(1).clip(0.05, 0.95)  # with many ties
+    case = 1.0 * (rng.random(300) < probability**2)
+    table = long_table(case, air=probability, mean=case.mean())
+    row = summarize_errors(table, 0, "brier").iloc[0]
+    curve = LogisticRegression(C=np.inf, tol=1e-10).fit(
+        np.log(probability / (1 - probability))[:, None], case
+    )
+    expected = {
+        "auc": metrics.roc_auc_score(case, probability),
+        "brier": metrics.brier_score_loss(case, probability),
+        "sensitivity": metrics.recall_score(case, probability >= 0.5),
+        "specificity": metrics.recall_score(case, probability >= 0.5, pos_label=0),
+        "calibration_slope": curve.coef_.item(),
+        "calibration_intercept": curve.intercept_.item(),
+    }
+    assert dict(row[list(expected)]) == pytest.approx(expected, rel=1e-5)
+    resampled = stats.bootstrap(
+        (case, probability), metrics.roc_auc_score, paired=True, n_resamples=200, method="percentile", rng=0
+    )
+    assert [row["auc_low"], row["auc_high"]] == pytest.approx(resampled.confidence_interval, abs=0.015)
+    against = compare_models(table, 0, "brier").iloc[0]
+    assert against["difference"] == pytest.approx(expected["brier"] - case.var())
+    assert against["auc_difference"] == pytest.approx(expected["auc"] - 0.5)
+
+
+def test_what_one_class_or_separate_classes_leave_undefined_is_blank():
+    only_cases = summarize_errors(long_table(np.ones(4), air=[0.2, 0.6, 0.7, 0.9]), 0, "brier").iloc[0]
+    assert (only_cases["sensitivity"], only_cases[["auc", "specificity"]].isna().all()) == (0.75, True)
+    apart = summarize_errors(long_table(np.array([0.0, 0, 1, 1]), air=[0.2, 0.3, 0.7, 0.9]), 0, "brier").iloc[
+        0
+    ]
+    assert (apart["auc"], np.isnan(apart["calibration_slope"])) == (1, True)
+
+
+def test_the_interval_of_repeats_spans_a_lucky_and_an_unlucky_split(scores):
+    observed, predicted = scores
+    repeats = [long_table(observed, air=observed + share * (predicted - observed)) for share in (1, 1.5)]
+    lucky, unlucky = (summarize_errors(table, 0).iloc[0] for table in repeats)
+    both = summarize_errors(pd.concat(table.assign(repeat=k) for k, table in enumerate(repeats)), 0).iloc[0]
+    assert (both["n"], both["rmse"]) == (200, pytest.approx((lucky["rmse"] + unlucky["rmse"]) / 2))
+    assert both["rmse_low"] < lucky["rmse"] < unlucky["rmse"] < both["rmse_high"]
+
+
+@pytest.mark.parametrize(("share", "better"), [(1 - 1e-13, False), (0.995, False), (0.98, True)])
+def test_a_negligible_difference_is_a_tie_however_certain(scores, share, better):
+    observed, predicted = scores
+    table = long_table(observed, air=observed + share * (predicted - observed), covariates=predicted)
+    assert Difference.between(compare_models(table, 0), "air", "covariates").better == better
 
 
 def test_repeating_each_scan_does_not_narrow_the_interval(scores):
@@ -80,7 +148,7 @@ def test_groups_show_bias_and_small_ones_are_pooled():
     cohort = table.assign(outcome=observed, site=["big"] * 7 + ["x", "x", "y", "y", ""])
     rows = errors_by_group(table, subgroups(cohort, Outcome("MMSE", (0, 30))), 0).set_index("level")
     assert dict(rows["n"]) == {"under 24": 6, "24 and over": 6, "big": 7, "groups of under 5": 5}
-    assert list(rows["bias"][["under 24", "24 and over"]]) == [6, -4]
+    assert list(rows["bias"][["under 24", "24 and over"]]) == pytest.approx([6, -4])
 
 
 def test_other_outcomes_are_banded_by_quartile():

@@ -5,18 +5,30 @@ from sklearn.linear_model import LinearRegression
 
 from air.errors import InputError
 from air.evaluation import (
+    Outcome,
     Predictor,
     Recipe,
     Study,
-    baseline_predictions,
+    baselines_of,
     cross_predict,
     design,
     imputed,
     learn_terms,
+    parameters_of,
 )
 from air.evaluation._sites import SiteEffects
 
 FOLD = np.arange(60) % 4
+
+
+def baseline_predictions(table, fold):
+    found = {name: np.empty(len(table)) for name in ("mean", "covariates")}
+    for name, baseline in baselines_of(table, {}).items():
+        for k in set(fold):
+            found[name][fold == k] = baseline.predict(
+                table[fold != k], table[fold == k], Outcome("y", None), 3, 0
+            )
+    return found
 
 
 def rmse(predicted, study):
@@ -83,6 +95,37 @@ def test_a_scan_is_predicted_by_the_clipped_mean_of_its_slices(study):
     slices = [predictor.estimator.predict(study.X[:, k]) for k in range(2)]
     assert np.max(slices) > 22
     np.testing.assert_allclose(predictor.predict(study), np.clip(np.mean(slices, axis=0), 19, 22), atol=1e-5)
+
+
+def test_measures_are_scaled_to_one_variance_on_the_training_people(study):
+    def predictor(factor):
+        both = Study(np.concatenate([study.X, factor * study.X[::-1]], axis=-1), study.table)
+        return Predictor(Recipe("homo", panels=2)).fit(both[FOLD != 0]), both
+
+    fit, both = predictor(1000)
+    first, second = np.split(fit.adjusted(both[FOLD != 0]), 2, axis=-1)
+    assert second.var(axis=0).sum() == pytest.approx(first.var(axis=0).sum(), rel=1e-3)
+    other, in_other_units = predictor(0.01)
+    np.testing.assert_allclose(fit.predict(both), other.predict(in_other_units), atol=1e-3)
+
+
+@pytest.mark.parametrize("model", ["air_centered", "ols", "lrmr"])
+def test_a_diagnosis_is_predicted_as_a_probability_by_any_model(study, model):
+    study = Study(study.X, study.table.assign(outcome=1.0 * (study.y < np.median(study.y))))
+    recipe = Recipe(model, {"patch": 4}, adjust="include", harmonize=True, diagnosis=True)
+    probability = cross_predict(Predictor(recipe, (0, 1)), study, FOLD)
+    assert 0 < probability.min() < probability.max() < 1
+    assert np.mean((probability - study.y) ** 2) < 0.2  # the base rate has 0.25
+
+
+def test_coefficients_are_in_the_covariates_own_units(study):
+    found = parameters_of(Predictor(Recipe("homo", adjust="regress")).fit(study))
+    Z = pd.get_dummies(study.table[["covariate_age", "covariate_site"]], dtype=float, drop_first=True)
+    names = ["coefficient of age", "coefficient of site: b against a", "coefficient of site: c against a"]
+    np.testing.assert_allclose(
+        [found[name] for name in names], LinearRegression().fit(Z, study.y).coef_, atol=1e-4
+    )
+    assert found.keys() - names == {"lambda1"}
 
 
 def test_missing_and_unseen_covariates_take_the_training_mean():

@@ -1,4 +1,5 @@
 import importlib.util
+import zipfile
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from air.evaluation import Predictor, Recipe, load_model, load_predictor, save_p
 RECIPES = [
     Recipe("air", {"patch": 4}),
     Recipe("air_centered", {"patch": 4, "attention": "correlation"}, sample="slab", adjust="include"),
+    Recipe("air_centered", {"patch": 4}, panels=2),
     Recipe("hetero", {"patch": [4, 2], "attention": "softmax"}),
     Recipe("homo", {"spatial": "smooth"}, sample="volume", adjust="regress", harmonize=True),
     *(Recipe(name, adjust="include") for name in ("ols", "lrmr", "trlasso", "dkn")),
@@ -55,11 +57,26 @@ def test_a_model_of_a_later_release_asks_for_an_upgrade(study, tmp_path):
         load_model(tmp_path / "fit.npz")
 
 
+@pytest.mark.parametrize("claimed_by", ["the archive", "the array"])
+def test_a_file_that_claims_hundreds_of_gigabytes_is_refused(tmp_path, claimed_by):
+    with zipfile.ZipFile(tmp_path / "huge.npz", "w") as archive:
+        with archive.open("format_version.npy", "w") as member:
+            np.lib.format.write_array_header_1_0(
+                member, {"descr": "<f8", "fortran_order": False, "shape": (10**14,)}
+            )
+        if claimed_by == "the archive":
+            archive.infolist()[0].file_size = 8 * 10**11
+    with pytest.raises(
+        InputError, match="claims to hold 800 GB" if claimed_by == "the archive" else "is damaged"
+    ):
+        load_model(tmp_path / "huge.npz")
+
+
 def test_other_files_are_named_for_what_they_are(tmp_path):
-    np.savez(tmp_path / "future.npz", format_version=2)
+    np.savez(tmp_path / "future.npz", format_version=99)
     np.savez(tmp_path / "pickled.npz", format_version=1, header=np.array({}, object))
     np.save(tmp_path / "array.npy", np.zeros(3))
-    with pytest.raises(InputError, match=r"future\.npz is in model format 2.*Upgrade AIR"):
+    with pytest.raises(InputError, match=r"future\.npz is in model format 99.*Upgrade AIR"):
         load_model(tmp_path / "future.npz")
     for name in ("pickled.npz", "array.npy"):
         with pytest.raises(InputError, match="is damaged, or is not a model"):

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from air.errors import InputError
 from air.evaluation import (
+    Folding,
     Study,
     check_covariates,
     check_size,
@@ -28,6 +29,18 @@ def test_a_person_is_in_one_fold_and_folds_are_even(counts, seed):
     table["fold"] = folds_by_person(table, 5, 3, seed)
     assert table.groupby("person")["fold"].nunique().max() == 1
     assert np.ptp(table.groupby("fold")["person"].nunique()) <= 1
+
+
+def test_each_repeat_deals_other_folds_and_each_balances_the_classes():
+    table, folding = (
+        visits([1] * 50).assign(outcome=[1.0] * 10 + [0.0] * 40),
+        Folding(5, 3, 0, diagnosis=True),
+    )
+    folds = [folding.assign(table, repeat) for repeat in range(3)]
+    assert len({tuple(fold) for fold in folds}) == 3
+    assert {count for fold in folds for count in table.groupby(fold)["outcome"].sum()} == {2}
+    with pytest.raises(InputError, match=r"too few cases for 5 folds.*the cohort has 4, and needs 5"):
+        folding.assign(table[6:])
 
 
 def test_a_split_through_a_person_is_refused():

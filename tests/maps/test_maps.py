@@ -124,6 +124,24 @@ def test_a_spot_in_the_left_hippocampus_is_named_so():
     assert not regions["highlighted"]["Right Hippocampus"]
 
 
+def test_clusters_have_their_size_peak_and_region():
+    grid = grid_for(None, Preprocessing("mni"), None)
+    block, peak = np.zeros(grid.shape), nib.affines.apply_affine(np.linalg.inv(grid.affine), (-26, -22, -15))
+    i, j, k = np.rint(peak).astype(int)
+    block[i, j : j + 3, k], block[i, j, k], block[i + 1, j, k] = 2, 3, -2
+    table = maps.find_clusters(
+        grid.from_ras(block), np.ones(grid.from_ras(block).shape), grid, maps.load_atlas(grid)
+    )
+    assert table[["sign", "voxels"]].to_numpy().tolist() == [[1, 3], [-1, 1]]
+    first = table.iloc[0]
+    assert (first["region"], first["p"], first["volume_ml"]) == (
+        "Left Hippocampus",
+        0.001,
+        pytest.approx(0.103, abs=1e-3),
+    )
+    np.testing.assert_allclose(first[["x", "y", "z"]].to_numpy(float), (-26, -22, -15), atol=1.7)
+
+
 def test_a_users_atlas_is_placed_by_its_affine_and_checked(tmp_path):
     labels = np.repeat([7, 3], 64).reshape(8, 4, 4).astype(np.int16)  # stored right to left
     image, names = str(tmp_path / "atlas.nii.gz"), tmp_path / "names.csv"

@@ -1,12 +1,14 @@
 """A user's own files, through the options that the default run does not take."""
 
 import json
+import shutil
 
 import nibabel as nib
 import numpy as np
 import pytest
 from PIL import Image
 
+import air
 from air.cli import main
 from air.files import read_tsv
 
@@ -96,6 +98,32 @@ def test_predict_needs_the_covariates_and_flags_a_new_site(project, tmp_path, ca
     assert ("site unknown" in row["flags"], "covariate is missing" in row["flags"]) == (True, True)
     true_score = float((project.folder / "scores.csv").read_text().splitlines()[2].split(",")[1])
     assert row["predicted"] == pytest.approx(true_score, abs=3)
+
+
+def test_predict_takes_a_code_as_missing_and_names_a_covariate_out_of_range(project, tmp_path):
+    scans = [project.folder / "scans" / f"ID00{k}x.nii.gz" for k in (2, 3, 4)]
+    (tmp_path / "new.csv").write_text("id,age,centre\nID002x,999,north\nID003x,20,north\nID004x,70,north\n")
+    with pytest.warns(UserWarning, match="999"):
+        flags = air.load_model(project.output / "models/air_centered.npz").predict(
+            scans, tmp_path / "new.csv"
+        )["flags"]
+    ages = project.table("cohort", "covariate_age")["covariate_age"]
+    assert flags[0].endswith("took the training mean: age")
+    assert flags[1].endswith(f"age is 20, outside the training range of {ages.min():g} to {ages.max():g}")
+    assert "age" not in flags[2]
+
+
+def test_predict_keeps_the_maps_of_a_scan_named_with_dots_in_their_folder(project, tmp_path):
+    shutil.copy(project.folder / "scans" / "ID002x.nii.gz", tmp_path / "...nii.gz")
+    (tmp_path / "new.csv").write_text("id,age,centre\n...nii.gz,70,north\n")
+    arguments = [
+        project.output / "models/air_centered.npz",
+        tmp_path / "...nii.gz",
+        "--table",
+        tmp_path / "new.csv",
+    ]
+    assert main(["predict", *map(str, arguments), "--output", str(tmp_path / "scored")]) == 0
+    assert list(tmp_path.rglob("scan.nii.gz")) == [tmp_path / "scored/maps/...nii.gz/scan.nii.gz"]
 
 
 def test_check_counts_from_headers_alone(project, monkeypatch, capsys):
