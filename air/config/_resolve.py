@@ -129,7 +129,7 @@ def _unknown_key(section: str, name: str, schema: Config) -> str:
     given = f"{section}.{name}" if section else name
     misplaced = [key for key, last in known.items() if last == name]
     near = misplaced or difflib.get_close_matches(given, known, n=1)
-    way_out = f"Did you mean `{near[0]}`?" if near else "config/README.md lists the keys."
+    way_out = f"Did you mean `{near[0]}`?" if near else "`air init` writes a config with every key."
     return f"`{given}` is not a setting. {way_out}"
 
 

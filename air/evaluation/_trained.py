@@ -79,7 +79,9 @@ class TrainedModel:
     rules: TableRules = field(default_factory=TableRules)
     brains: KnownBrains | None = None
     atlas: Atlas | None = None
-    reference: dict[str, NDArray] = field(default_factory=dict)  # see `cohort_percentiles`
+    # Those of `cohort_percentiles`, and under "accuracy", out of fold: the number of people, the model's error, the
+    # mean's, whether it beat the mean, and whether it had skill.
+    reference: dict[str, NDArray] = field(default_factory=dict)
 
     def predict(
         self,

@@ -27,6 +27,14 @@ def save(
     study, outcome = work.study(predictor.recipe.uses_columns), work.described_outcome(units, labels)
     ranges = evaluation.training_ranges(study.table, None if outcome.is_diagnosis else outcome.name)
     volumes = work.numbers(run.files.volumes, ["id"]) if preprocessing.nonlinear else None
+    gain, verdict = run.difference(model, "mean"), run.judge(model, predictor.recipe.adjust != "none")
+    accuracy = (
+        gain.people,
+        gain.reference_error + gain.value,
+        gain.reference_error,
+        gain.better,
+        verdict.skilled,
+    )
     trained = TrainedModel(
         predictor=predictor,
         preprocessing=preprocessing,
@@ -41,7 +49,7 @@ def save(
         rules=replace(rules, ranges=ranges),
         brains=KnownBrains.learn(_signatures(work), study.person),
         atlas=work.atlas,
-        reference=evaluation.cohort_percentiles(study.y, volumes),
+        reference=evaluation.cohort_percentiles(study.y, volumes) | {"accuracy": np.array(accuracy, float)},
     )
     evaluation.save_model(run.files.model(model), trained)
 

@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from air import __version__
 from air.config import HOME, Settings, check_yaml, resolve
+from air.maps import map_files, map_names
 from air.run import Results, preflight
 from air.steps import server
 from air.terminal import memory_limit, refusing
@@ -83,6 +84,30 @@ def figures(*names, of=results):
 
 def fold_fits(model):
     return [results.fit(model, fold) for fold in range(plan.folding.folds)]
+
+
+def volumes_of(files):
+    return [files.volumes] if settings.preprocessing.nonlinear else []
+
+
+def recipe_of(wildcards):
+    return settings.recipe(wildcards.model)
+
+
+def assessment(files):
+    return [files.predictions, files.baselines, files.metrics, files.comparisons, files.checks, files.subgroups]
+
+
+def maps_of(model, *names):
+    return [file for name in names or map_names(model) for file in map_files(results.map(model, name), settings.measures)]
+
+
+def all_fits(model):
+    return [*fold_fits(model), results.fit(model, "all")]
+
+
+def coefficient_trials(wildcards):
+    return settings.paper.coefficient_trials(int(wildcards.case))
 
 
 COHORT = [results.cohort, results.description]

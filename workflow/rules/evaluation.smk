@@ -1,14 +1,6 @@
 """Nested cross-validation, the refit on everyone, and the errors."""
 
 
-def recipe_of(wildcards):
-    return settings.recipe(wildcards.model)
-
-
-def assessment(files):
-    return [files.predictions, files.baselines, files.metrics, files.comparisons, files.checks, files.subgroups]
-
-
 rule folds:
     """Deal the people into outer folds, once for all models."""
     input:

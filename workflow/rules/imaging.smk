@@ -1,10 +1,6 @@
 """From image files to one array of slices."""
 
 
-def volumes_of(files):
-    return [files.volumes] if settings.preprocessing.nonlinear else []
-
-
 for prefix, part, own, files in PARTS:
 
     rule:

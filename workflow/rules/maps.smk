@@ -1,18 +1,9 @@
 """The models in brain space, and what of it survives a test."""
 
 from air.evaluation import individualized_model
-from air.maps import map_files, map_names
 
 PERMUTATIONS = [results.permutations] if settings.permutations else []
 INDIVIDUALIZED = individualized_model(settings.featured, settings.models)
-
-
-def maps_of(model, *names):
-    return [file for name in names or map_names(model) for file in map_files(results.map(model, name), settings.measures)]
-
-
-def all_fits(model):
-    return [*fold_fits(model), results.fit(model, "all")]
 
 
 rule atlas:

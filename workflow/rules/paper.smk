@@ -7,10 +7,6 @@ SIZES = settings.seed, studies.n_train, studies.n_test
 SIMULATION_MB = 1000 + (studies.n_train + studies.n_test) / 10
 
 
-def coefficient_trials(wildcards):
-    return studies.coefficient_trials(int(wildcards.case))
-
-
 rule paper_fit:
     """Tune, fit and test one method on one simulated data set. The studies share these jobs."""
     output:

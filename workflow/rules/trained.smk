@@ -13,6 +13,7 @@ rule save_model:
         study=[*STUDY, *volumes_of(results)],
         qc=results.qc,
         atlas=results.atlas,
+        errors=[results.metrics, results.comparisons, results.checks],
         fits=fold_fits("{model}"),
         refit=results.fit("{model}", "all"),
     output:
