@@ -7,12 +7,21 @@ SECTIONS = ("who", "accuracy", "where", "person", "trust")  # templates, in the 
 
 
 def figure_names(settings: Settings) -> dict[str, list[str]]:
-    """The names of the figures, in groups that are drawn by one job each."""
-    overview = ["cohort", "predicted_observed", "ablation", "error_by_score", "findings"]
-    groups = {"overview": overview + ["coefficients"] * (len(linear_models(settings)) > 1)}
+    """The names of the figures, in groups that are drawn by one job each.
+
+    ``interaction`` is not among them, as only the results say whether there is one. It is drawn with ``findings``.
+    """
+    overview = ["cohort", "flow", "hero_accuracy", "predicted_observed", "ablation", "error_by_score"]
+    overview += ["test_accuracy"] * settings.has_test + ["hero_map", "findings"]
+    maps = ["coefficients"] * (len(linear_models(settings)) > 1)
     for model in settings.models:
-        groups[model] = [f"{model}_maps"] + [f"{model}_W"] * ("W" in MODELS[model].coefficients)
-    return groups
+        maps += [f"{model}_maps"] + [f"{model}_W"] * ("W" in MODELS[model].coefficients)
+    return {"overview": overview, "maps": maps}
+
+
+def figure_formats(settings: Settings) -> list[str]:
+    """PNG is always among them, as pages embed it."""
+    return list(dict.fromkeys(["png", *settings.figures.formats]))
 
 
 def linear_models(settings: Settings) -> list[str]:

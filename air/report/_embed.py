@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from air.report._brain import DIMMED, PLANES, Backdrop, Cut, colour_limit, coloured
+from air.report.figures import PLANES, Backdrop, Cut, Layer
 
 _WIDTH = 1620  # pixels: 225 dpi on the printed page
 
@@ -22,7 +22,7 @@ def embed_file(path: str | Path) -> str:
 
 def browser_data(layers: dict[str, NDArray], backdrop: Backdrop) -> dict[str, object]:
     """What the slice browser shows: for each plane and slice, the anatomy and a picture of each layer."""
-    limits = {name: colour_limit(values) for name, values in layers.items()}
+    limits = {name: float(np.abs(values).max()) or 1.0 for name, values in layers.items()}
     planes = []
     for axis in [backdrop.axis] if backdrop.is_slab else [1, 2, 0]:
         cuts = [Cut(axis, index) for index in range(backdrop.grid.shape[axis])]
@@ -30,7 +30,7 @@ def browser_data(layers: dict[str, NDArray], backdrop: Backdrop) -> dict[str, ob
         slices = [
             {
                 "place": backdrop.place(cut),
-                "anatomy": _url(_picture(DIMMED * backdrop.anatomy(cut)), quality=85),
+                "anatomy": _url(_picture(204 * backdrop.anatomy(cut)), quality=85),
                 "layers": [_overlay(backdrop.picture(layers[name], cut) / limits[name]) for name in layers],
             }
             for cut in cuts
@@ -52,7 +52,8 @@ def browser_data(layers: dict[str, NDArray], backdrop: Backdrop) -> dict[str, ob
 
 
 def _overlay(values: NDArray) -> str:
-    return _url(_picture(coloured(values)), lossless=True, method=0)
+    colours = np.array([(21, 96, 189, 230)] * 100 + [(0, 0, 0, 0)] * 55 + [(207, 58, 36, 230)] * 100)
+    return _url(_picture(Layer(values, 1, colours).coloured(values)), lossless=True, method=0)
 
 
 def _picture(rows_from_the_bottom: NDArray) -> Image.Image:

@@ -3,22 +3,23 @@
 import jinja2
 import msgspec
 
-from air.maps import SHUFFLES, Findings
+from air.maps import SHUFFLES, Findings, map_names
 from air.models import MODELS
 from air.report import _tables as tables
 from air.report._contents import SECTIONS, linear_models
 from air.report._embed import browser_data, embed_file
-from air.report._figures import backdrop_of, maps_of
 from air.report._methods import Methods, shown_config
 from air.report._people import Example
 from air.report._summary import summary
 from air.report._words import MAP_NAMES, MODEL_NAMES
+from air.report.figures import backdrop_of, shown_map
 from air.run import Run
 
 
 def render(run: Run) -> str:
     """Every value is escaped: users' text stays text."""
-    work, files, drawn = run.work, run.files, maps_of(run, run.settings.featured)
+    work, files, featured = run.work, run.files, run.settings.featured
+    drawn = {name: shown_map(run, featured, name) for name in map_names(featured)}
     # The browser opens on the first layer, which must not be noise even when nothing was found.
     tested = "What survives the test" + ("" if run.highlighted.any() else " (nothing)")
     layers = {tested: drawn["pattern"] * run.highlighted}

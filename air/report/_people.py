@@ -9,10 +9,8 @@ from air import maps
 from air.errors import InputError
 from air.evaluation import Study, TrainedModel
 from air.imaging import Grid, Slab
-from air.report._brain import Backdrop
-from air.report._figures import backdrop_of
-from air.report._person_figures import contribution_figure, relations_figure
-from air.report._style import save_figure, use_style
+from air.report._style import save_figure
+from air.report.figures import Backdrop, backdrop_of, contribution_figure, relations_figure
 from air.run import Run
 
 
@@ -43,7 +41,6 @@ def is_faceless(space: str, slab: Slab | None, grid: Grid, passed: bool) -> bool
 
 def draw_examples(run: Run, folder: Path) -> list[Example]:
     """Explain a few predictions, each by the model that did not train on that person."""
-    use_style()
     settings, work, labels = run.settings, run.work, run.work.labels(run.settings.show_ids)
     study = work.study(settings.recipe(settings.featured).uses_columns)
     passed, examples = run.qc.set_index("id")["passed"][study.id].to_numpy(), []
@@ -55,7 +52,11 @@ def draw_examples(run: Run, folder: Path) -> list[Example]:
         label, predictor = labels[one.id[0]], work.predictor(settings.featured, one.fold[0])
         backdrop = Backdrop(work.space.grid, one.X[0]) if own else backdrop_of(run).without_surface()
         found = maps.explain(predictor, one)
-        figures = {"contribution": contribution_figure(label, found.contribution, backdrop)}
+        figures = {
+            "contribution": contribution_figure(
+                found.contribution, backdrop, run.outcome, own=own, title=label
+            )
+        }
         if "air" in settings.models:
             figures["relations"] = relations_figure(label, work.predictor("air", one.fold[0]), one, backdrop)
         for name, figure in figures.items():
@@ -74,12 +75,11 @@ def draw_scored(
     model: TrainedModel, one: Study, explanation: maps.Explanation, passed: bool, stem: Path
 ) -> None:
     """The figure of one scan that a saved model has scored."""
-    use_style()
     backdrop = Backdrop(model.grid, one.X[0])
-    if not is_faceless(model.preprocessing.space, model.slab, model.grid, passed):
+    if not (own := is_faceless(model.preprocessing.space, model.slab, model.grid, passed)):
         backdrop = Backdrop(model.grid, model.familiarity.mean).without_surface()
     title = f"From {explanation.average:.3g} for the average brain to {explanation.predicted:.3g}"
-    figure = contribution_figure(title, explanation.contribution, backdrop)
+    figure = contribution_figure(explanation.contribution, backdrop, model.outcome, own=own, title=title)
     save_figure(figure, stem, f"For research use, not for diagnosis. {model.footer}".strip())
 
 

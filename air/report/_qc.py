@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from air.imaging import VIEW_SIDE, Preprocessing, fetch, template_outline, without_features
 from air.progress import progress
-from air.report._style import COLORS, PAGE_WIDTH, save_figure, use_style
+from air.report._style import COLORS, PAGE_WIDTH, save_figure, styled
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,12 +34,13 @@ def contact_sheets(
     labels: Mapping[str, str],
     folder: str | Path,
     stamp: str = "",
+    font: str | None = None,
+    formats: Iterable[str] = ("png", "pdf"),
 ) -> list[Path]:
     """Write ``sheet-001.png``, ... in `folder` for the scans in `Stack.qc`, replacing any older sheets.
 
     `paths` and `labels` are by id. Only the labels are shown.
     """
-    use_style()
     order = qc.sort_values(["passed", "score"], na_position="first", kind="stable").reset_index(drop=True)
     views = [fetch(paths[name], preprocessing, cache).views for name in progress(list(order["id"]), "QC")]
     aligned = preprocessing.space == "aligned"
@@ -58,10 +59,16 @@ def contact_sheets(
         title = (
             f"Scans {first + 1} to {first + len(rows)} of {len(order)}, lowest score first. "
             f"Outline: {'the mean of the cohort' if aligned else 'the MNI152 template'}."
+            + " Shown after the warp."
+            * preprocessing.nonlinear
         )
-        figure = _sheet(pictures, outline, rows.assign(label=rows["id"].map(labels.__getitem__)), title)
+        with styled(font):
+            figure = _sheet(pictures, outline, rows.assign(label=rows["id"].map(labels.__getitem__)), title)
         sheets.append(Path(folder) / f"sheet-{len(sheets) + 1:03}.png")
-        save_figure(figure, sheets[-1].with_suffix(""), stamp, draft=first > 0)  # the first is in the report
+        if first == 0:  # it is in the report
+            save_figure(figure, sheets[-1].with_suffix(""), stamp, formats)
+        else:
+            save_figure(figure, sheets[-1].with_suffix(""), stamp, ["png"], dpi=200)
     for stale in set(Path(folder).glob("sheet-*.png")) - set(sheets):
         stale.unlink()
     return sheets
@@ -82,7 +89,6 @@ def _sheet(pictures: list[np.ndarray], outline: np.ndarray, rows: pd.DataFrame, 
     height = PAGE_WIDTH * mosaic.shape[0] / mosaic.shape[1]
     full = height + _MARGIN_INCHES
     figure = Figure((PAGE_WIDTH, full))
-    figure.set_layout_engine("none")
     axes = figure.add_axes((0, 0, 1, height / full))
     axes.imshow(mosaic, cmap="gray", vmin=0, vmax=255, interpolation="bilinear")
     if outline.max() > 0.5:

@@ -1,54 +1,141 @@
 """The look that all figures share, and the one way they are saved."""
 
+import io
 import textwrap
+import unicodedata
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import matplotlib as mpl
+import matplotlib.style
 from matplotlib.figure import Figure
-from matplotlib.transforms import Bbox
 
 from air.files import atomic
+from air.report._fonts import add_fallbacks, check_font
 
 # Okabe and Ito's palette, which stays distinct under the common forms of colour blindness.
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999", "#F0E442")
 SIGNED = "RdBu_r"
+INK, MUTED, FAINT = "#1c1c1c", "#5c5c5c", "#c9c9c9"
 PAGE_WIDTH = 7.2  # inches: a figure of this width prints at its true size on A4 and Letter
+DPI = 300
+MARGIN = 0.08  # inches
+
+_LOOK: dict[Any, Any] = {
+    # Embedding a font is slow, so figures keep to one: no bold and no italic.
+    "font.size": 8,
+    "text.color": INK,
+    "axes.titlesize": 9,
+    "axes.labelcolor": INK,
+    "axes.edgecolor": MUTED,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.prop_cycle": f"cycler(color={list(COLORS)})",
+    "legend.frameon": False,
+    "figure.titlesize": 10.5,
+    # Labels hold users' column names and ids, in which a dollar sign is only a dollar sign.
+    "text.parse_math": False,
+    **{f"{axis}tick.color": MUTED for axis in "xy"},
+    **{f"{axis}tick.major.width": 0.6 for axis in "xy"},
+    **{f"{axis}tick.major.size": 2.5 for axis in "xy"},
+}
+# Text stays editable, and the same figure gives the same bytes.
+_SAVING: dict[Any, Any] = {"pdf.fonttype": 42, "svg.fonttype": "none", "svg.hashsalt": "air"}
+_FORMATS: dict[str, dict[str, Any]] = {
+    "png": {"pil_kwargs": {"compress_level": 2}},
+    "pdf": {"metadata": {"CreationDate": None}},
+    "svg": {"metadata": {"Date": None}},
+}
+
+
+@contextmanager
+def styled(font: str | None = None) -> Iterator[None]:
+    """Figures made inside have AIR's look, whatever the user's own settings, which are put back."""
+    with mpl.style.context(["default", _LOOK, {"font.family": [check_font(font)]}]):
+        yield
 
 
 def use_style() -> None:
-    mpl.use("Agg")
-    mpl.rcParams.update(
-        {
-            "font.size": 8,
-            "axes.titlesize": 9,
-            "axes.spines.top": False,
-            "axes.spines.right": False,
-            "axes.prop_cycle": f"cycler(color={list(COLORS)})",
-            "legend.frameon": False,
-            "figure.constrained_layout.use": True,
-            "figure.titlesize": 10.5,
-            # Text stays editable. Embedding a font is slow, so figures keep to one: no bold and no italic.
-            "pdf.fonttype": 42,
-            # Labels hold users' column names and ids, in which a dollar sign is only a dollar sign.
-            "text.parse_math": False,
-        }
-    )
+    """Give this process AIR's look for good, with automatic layout."""
+    mpl.rcParams.update(_LOOK | {"font.family": [check_font(None)], "figure.constrained_layout.use": True})
 
 
-def save_figure(figure: Figure, stem: str | Path, stamp: str = "", draft: bool = False) -> None:
-    """Write ``<stem>.png`` at 300 dpi and ``<stem>.pdf``, with `stamp` at the foot. A `draft` is only a coarse PNG."""
-    width, height = figure.get_size_inches()
-    lines = textwrap.wrap(stamp, round(18 * width))
-    figure.text(0.995, 0, "\n".join(lines), ha="right", va="top", fontsize=7, color="#555555")
-    page = Bbox([[0, -0.125 * len(lines)], [width, height]])
+def wrapped(text: str, inches: float, size: float) -> str:
+    """`text` in lines that fit `inches` at `size` points."""
+
+    def ems(letter: str) -> float:
+        return 1 if unicodedata.east_asian_width(letter) in "WF" else 0.72 if letter.isupper() else 0.55
+
+    letters = int(72 * inches / size * len(text) / max(sum(map(ems, text)), 0.5))
+    return "\n".join(textwrap.fill(line, max(letters, 1)) for line in text.splitlines())
+
+
+def text_height(text: str, size: float) -> float:
+    """In inches."""
+    return len(text.splitlines()) * size * 1.25 / 72
+
+
+def grow(figure: Figure, above: float = 0, below: float = 0) -> None:
+    """Add room in inches to a figure that is laid out by hand. What it holds keeps its size."""
+    width, old = figure.get_size_inches()
+    new = old + above + below
+    for ax in figure.axes:
+        left, bottom, across, up = ax.get_position(original=True).bounds
+        ax.set_position((left, (bottom * old + below) / new, across, up * old / new))
+    for text in figure.texts:
+        text.set_y((text.get_position()[1] * old + below) / new)
+    figure.set_size_inches(width, new)
+
+
+def add_title(figure: Figure, title: str, size: float = 10) -> None:
+    if title:
+        width = figure.get_figwidth()
+        title = wrapped(title, width - 2 * MARGIN, size)
+        grow(figure, above=text_height(title, size) + 0.16)
+        top = 1 - MARGIN / figure.get_figheight()
+        figure.suptitle(title, x=MARGIN / width, y=top, ha="left", va="top", size=size)
+
+
+def add_footer(figure: Figure, footer: str) -> None:
+    if footer:
+        width = figure.get_figwidth()
+        footer = wrapped(footer, width - 2 * MARGIN, 6.5)
+        grow(figure, below=text_height(footer, 6.5) + MARGIN)
+        bottom = 0.05 / figure.get_figheight()
+        figure.text(MARGIN / width, bottom, footer, va="bottom", size=6.5, color=MUTED)
+
+
+def save_figure(
+    figure: Figure, stem: str | Path, stamp: str = "", formats: Iterable[str] = ("png", "pdf"), dpi: int = DPI
+) -> None:
+    """Write ``<stem>.png`` and so on, with `stamp` added at the foot."""
     if layout := figure.get_layout_engine():  # once, and not again for each file
         layout.execute(figure)
-    with mpl.rc_context({"figure.constrained_layout.use": False}):
+    with _saving(figure):
+        add_footer(figure, stamp)
+        add_fallbacks(figure)
+        for extension in formats:
+            with atomic(f"{stem}.{extension}") as partial:
+                figure.savefig(partial, format=extension, dpi=dpi, **_FORMATS[extension])
+
+
+def png_bytes(figure: Figure, dpi: int = 200) -> bytes:
+    buffer = io.BytesIO()
+    with _saving(figure):
+        add_fallbacks(figure)
+        figure.savefig(buffer, format="png", dpi=dpi, **_FORMATS["png"])
+    return buffer.getvalue()
+
+
+@contextmanager
+def _saving(figure: Figure) -> Iterator[None]:
+    """With any layout engine, even an idle one, matplotlib draws a figure twice."""
+    font = figure.texts[0].get_fontfamily()[0] if figure.texts else None
+    with styled(font), mpl.rc_context(_SAVING), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure.set_layout_engine(None)
-        with atomic(f"{stem}.png") as partial:
-            figure.savefig(
-                partial, dpi=200 if draft else 300, bbox_inches=page, pil_kwargs={"compress_level": 1}
-            )
-        if not draft:
-            with atomic(f"{stem}.pdf") as partial:
-                figure.savefig(partial, dpi=200, bbox_inches=page, metadata={"CreationDate": None})
+        yield

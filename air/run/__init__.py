@@ -2,7 +2,7 @@
 
 from air.run._paths import MATCH_COLUMNS, Results
 from air.run._plan import Part, Plan, preflight
-from air.run._reader import Run, load_run
+from air.run._reader import Run, TestSet, load_run
 from air.run._records import Records
 from air.run._safety import lock, overwritten
 from air.run._tables import Tables
@@ -16,6 +16,7 @@ __all__ = [
     "Results",
     "Run",
     "Tables",
+    "TestSet",
     "Work",
     "load_run",
     "lock",

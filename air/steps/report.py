@@ -12,8 +12,13 @@ def qc_sheets(run: Run, preprocessing: Preprocessing, show_ids: bool, footer: st
 
 
 def figures(run: Run, names: list[str]) -> None:
-    for name in names:
-        report.save_figure(run.figure(name), run.files.figure(name), report.footer_of(run, name))
+    """Files of an earlier run, in other formats or of an interaction that is gone, are removed."""
+    for name in names + ["interaction"] * ("findings" in names):
+        stem = run.files.figure(name)
+        for extension in ("png", "pdf", "svg"):
+            stem.with_suffix(f".{extension}").unlink(missing_ok=True)
+        if name != "interaction" or run.interaction is not None:
+            report.save_figure(run.figure(name), stem, formats=report.figure_formats(run.settings))
 
 
 def people(run: Run) -> None:

@@ -38,7 +38,7 @@ def captions(axes):
 
 
 def test_the_worst_come_first_and_old_sheets_go(tmp_path, draw, monkeypatch):
-    monkeypatch.setattr("air.report._LAYOUT", {3: (1, 3)})
+    monkeypatch.setattr("air.report._qc._LAYOUT", {3: (1, 3)})
     (tmp_path / "qc").mkdir()
     (tmp_path / "qc" / "sheet-007.png").touch()
     pictures = [person(brain(), 0, 20), rolled(brain(), (0, 9, 0)), *(person(brain(), s) for s in range(2))]

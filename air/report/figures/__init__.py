@@ -1,0 +1,45 @@
+"""The figures of a run and of one person, and the colours, scales and names that pages share with them."""
+
+from air.report.figures._backdrop import PLANES, Backdrop, Cut, by_measure
+from air.report.figures._catalogue import draw
+from air.report.figures._factors import interaction_sentence, read_factors
+from air.report.figures._layer import Layer
+from air.report.figures._maps import caution_of
+from air.report.figures._person import contribution_figure, contribution_limit, relations_figure
+from air.report.figures._regions import Region, main_regions, structure_of
+from air.report.figures._shown import (
+    Layers,
+    backdrop_of,
+    finding_layers,
+    leading,
+    map_layers,
+    pattern_words,
+    shown_map,
+    worse_end,
+)
+
+__all__ = [
+    "PLANES",
+    "Backdrop",
+    "Cut",
+    "Layer",
+    "Layers",
+    "Region",
+    "backdrop_of",
+    "by_measure",
+    "caution_of",
+    "contribution_figure",
+    "contribution_limit",
+    "draw",
+    "finding_layers",
+    "interaction_sentence",
+    "leading",
+    "main_regions",
+    "map_layers",
+    "pattern_words",
+    "read_factors",
+    "relations_figure",
+    "shown_map",
+    "structure_of",
+    "worse_end",
+]

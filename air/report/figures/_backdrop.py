@@ -1,0 +1,189 @@
+"""Pictures of a map on anatomy. The person's left is always on the left of the picture."""
+
+import copy
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import nibabel as nib
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+from scipy import ndimage
+
+from air.imaging import Grid, template_file
+from air.report.figures._layer import Layer
+
+PLANES = ("sagittal", "coronal", "axial")  # by the RAS axis that they cut across
+_ZOOM = 3
+_SKIN_VOXELS = 4
+_TISSUE = 0.12  # of the anatomy's white
+_CLEFT_MM = 4  # a sulcus that is open to the outside still belongs to the brain
+
+
+@dataclass(frozen=True)
+class Cut:
+    """Slice `index` across RAS axis `axis` of a grid."""
+
+    axis: int
+    index: int
+
+    @property
+    def in_plane(self) -> tuple[int, int]:
+        across, up = (axis for axis in range(3) if axis != self.axis)
+        return across, up
+
+    @property
+    def sides(self) -> tuple[str, str]:
+        """What lies at the picture's left and right edge."""
+        return ("P", "A") if self.axis == 0 else ("L", "R")
+
+
+class Backdrop:
+    """Anatomy for the maps on `grid`: an image in its space, an array like one measure, or None for the template.
+
+    `block` is that anatomy from 0 to 1, in RAS order and `zoom` times as fine as the grid. Colour stays inside
+    both its outline and `mask`.
+    """
+
+    def __init__(
+        self, grid: Grid, anatomy: NDArray | nib.Nifti1Image | None = None, mask: NDArray | None = None
+    ) -> None:
+        self.grid, self.in_mni = grid, anatomy is None or grid.mni
+        self.mask = grid.from_ras(np.ones(grid.shape, bool)) if mask is None else mask
+        if isinstance(anatomy, np.ndarray):
+            self.zoom, block = 1, grid.to_ras(anatomy)
+        else:
+            self.zoom, block = _ZOOM, _sampled(template() if anatomy is None else anatomy, grid)
+        self.block = np.clip(block / (np.quantile(block[::2, ::2, ::2], 0.995) or 1), 0, 1, dtype=np.float32)
+        self._outlines: dict[Cut, NDArray] = {}
+
+    def without_surface(self) -> "Backdrop":
+        """This backdrop, on which colour stops short of the skin. One person's map would trace their face there."""
+        hiding = copy.copy(self)
+        hiding.mask = self.mask & ndimage.binary_erosion(self.inside, iterations=_SKIN_VOXELS, border_value=1)
+        return hiding
+
+    @cached_property
+    def inside(self) -> NDArray[np.bool_]:
+        """The voxels within the anatomy's outline, shaped like one measure."""
+        middle = slice(self.zoom // 2, None, self.zoom)
+        tissue = self.grid.from_ras(self.block[middle, middle, middle] > _TISSUE)
+        return np.array([ndimage.binary_fill_holes(part) for part in tissue])
+
+    @property
+    def axis(self) -> int:
+        return PLANES.index(self.grid.axis)
+
+    @property
+    def is_slab(self) -> bool:
+        return self.grid.shape[self.axis] < 0.75 * min(np.delete(self.grid.shape, self.axis))
+
+    @property
+    def middle(self) -> Cut:
+        return Cut(self.axis, self.grid.shape[self.axis] // 2)
+
+    def spread(self, count: int, axis: int | None = None) -> list[Cut]:
+        """Up to `count` cuts, spread evenly through a slab or the inner part of a whole brain."""
+        axis = self.axis if axis is None else axis
+        last = self.grid.shape[axis] - 1
+        margin = 0 if self.is_slab else 0.25 * last
+        places = np.round(np.linspace(margin, last - margin, count))
+        return [Cut(axis, int(index)) for index in np.unique(places)]
+
+    def strongest(self, layer: Layer | None, axis: int | None = None) -> Cut:
+        """The cut that shows most of a layer's strong values, or the middle one if it has none."""
+        axis = self.axis if axis is None else axis
+        if layer is None or not (size := np.abs(layer.shown) * self.mask * self.inside).any():
+            return Cut(axis, self.grid.shape[axis] // 2)
+        weight = self.grid.to_ras(np.minimum(size / layer.limit, 1) ** 4)
+        return Cut(axis, int(weight.sum(axis=Cut(axis, 0).in_plane).argmax()))
+
+    def picture(self, values: NDArray, cut: Cut) -> NDArray:
+        """A cut of an array shaped like one measure, with rows from the bottom up."""
+        return self.grid.to_ras(values).take(cut.index, cut.axis).T
+
+    def anatomy(self, cut: Cut) -> NDArray:
+        return self.block.take(self.zoom * cut.index + self.zoom // 2, cut.axis).T
+
+    def millimetres(self, axis: int, index: float) -> float:
+        voxel = (np.array(self.grid.shape) - 1) / 2
+        voxel[axis] = index
+        return float(self.grid.affine[axis] @ [*voxel, 1])
+
+    def extent(self, cut: Cut) -> tuple[float, float, float, float]:
+        left, right, bottom, top = (
+            self.millimetres(axis, edge)
+            for axis in cut.in_plane
+            for edge in (-0.5, self.grid.shape[axis] - 0.5)
+        )
+        return left, right, bottom, top
+
+    @cached_property
+    def bounds(self) -> NDArray:
+        """(3, 2): where the anatomy begins and ends along each axis, in millimetres."""
+        where = np.nonzero(self.grid.to_ras(self.inside | ~self.inside.any()))
+        ends = [(at.min() - 1, at.max() + 1) for at in where]
+        return np.array([[self.millimetres(axis, end) for end in ends[axis]] for axis in range(3)])
+
+    def place(self, cut: Cut) -> str:
+        return f"{'xyz'[cut.axis]} = {self.millimetres(cut.axis, cut.index):z.0f}".replace(
+            "-", "\N{MINUS SIGN}"
+        )
+
+    def paint(self, cut: Cut, layer: Layer | None, pixels_a_mm: float) -> NDArray[np.uint8]:
+        """The RGB picture of a cut on white, with rows from the bottom up.
+
+        It is blended here, as matplotlib draws one picture several times faster than three layers.
+        """
+        left, right, bottom, top = self.extent(cut)
+        size = round(pixels_a_mm * (right - left)), round(pixels_a_mm * (top - bottom))
+        grey = np.clip(enlarged(self.anatomy(cut), size), 0, 1)
+        picture = Image.fromarray((20 + 215 * grey**1.3).astype(np.uint8)).convert("RGBA")
+        if layer is not None:
+            where = self.mask if layer.only is None else self.mask & layer.only
+            values = smooth_within(self.picture(layer.values, cut), self.picture(where, cut), size)
+            picture.alpha_composite(Image.fromarray(layer.coloured(values)))
+        outside = np.clip(0.5 + 5 * (0.5 - enlarged(self._outline(cut), size)), 0, 1)
+        picture.paste("white", mask=Image.fromarray((255 * outside).astype(np.uint8)))
+        return np.asarray(picture.convert("RGB"))
+
+    def _outline(self, cut: Cut) -> NDArray:
+        """Above one half inside the anatomy."""
+        if cut not in self._outlines:
+            pixel = float(nib.affines.voxel_sizes(self.grid.affine)[cut.in_plane[0]]) / self.zoom
+            reach = max(round(_CLEFT_MM / pixel / 2), 1)
+            tissue = np.pad(self.anatomy(cut) > _TISSUE, reach, mode="edge")
+            closed = tissue | ndimage.binary_closing(tissue, iterations=reach)
+            filled = ndimage.binary_fill_holes(closed)[reach:-reach, reach:-reach]
+            self._outlines[cut] = ndimage.gaussian_filter(filled.astype(np.float32), 0.5 + 0.2 * self.zoom)
+        return self._outlines[cut]
+
+
+def by_measure(values: NDArray, grid: Grid) -> NDArray:
+    """An array like one X as a stack of arrays like one measure."""
+    width = np.delete(grid.shape, PLANES.index(grid.axis))[-1]
+    return np.array(np.split(values, values.shape[-1] // width, axis=-1))
+
+
+def enlarged(picture: NDArray, size: tuple[int, int], how: int = Image.Resampling.BICUBIC) -> NDArray:
+    return np.asarray(Image.fromarray(np.ascontiguousarray(picture, np.float32)).resize(size, how))
+
+
+def smooth_within(values: NDArray, where: NDArray, size: tuple[int, int]) -> NDArray:
+    """`values`, interpolated among the voxels of `where`. Corners are rounded inwards: no other voxel is touched."""
+    weight = enlarged(where, size)
+    kept = (weight > 0.5) & (enlarged(where, size, Image.Resampling.NEAREST) > 0)
+    return np.where(kept, enlarged(values * where, size) / np.maximum(weight, 0.5), 0)
+
+
+@cache
+def template() -> nib.Nifti1Image:
+    image = nib.Nifti1Image.from_filename(template_file("t1"))
+    return nib.Nifti1Image(np.asarray(image.dataobj.get_unscaled()), image.affine)  # type: ignore[attr-defined]
+
+
+def _sampled(image: nib.Nifti1Image, grid: Grid) -> NDArray[np.float32]:
+    finer = np.diag([1 / _ZOOM] * 3 + [1])
+    finer[:3, 3] = (1 / _ZOOM - 1) / 2
+    to_image, shape = np.linalg.solve(image.affine, grid.affine @ finer), [_ZOOM * n for n in grid.shape]
+    return ndimage.affine_transform(np.asarray(image.dataobj), to_image, 0, shape, np.float32, order=1)

@@ -1,0 +1,77 @@
+"""From a figure's name to the figure, with its title and footer."""
+
+from matplotlib.figure import Figure
+
+from air.errors import InputError
+from air.models import MODELS
+from air.report._contents import figure_names
+from air.report._fonts import add_fallbacks
+from air.report._style import add_footer, add_title, styled
+from air.report.figures import _accuracy, _attention, _cohort, _errors, _factors, _interaction, _maps
+from air.run import Run
+
+_UNTESTED = "Untested: these maps include noise."
+_ON_FACTORS = (
+    "Each person's A and B come from a model that did not train on them. The maps show each voxel's covariance "
+    "with the factor, untested. An association is not a cause."
+)
+_ON_FINDINGS = "Coloured only where the link to the outcome has p ≤ 0.05, corrected for all voxels."
+_INTERVALS = "Intervals are 95%."
+_ON_REPEATS = " The first repeat is drawn; the numbers cover all repeats."
+
+
+def draw(run: Run, name: str) -> Figure:
+    names = [each for group in figure_names(run.settings).values() for each in group]
+    if name == "interaction" and run.interaction is None:
+        why = _factors.interaction_sentence(run) or "It needs an individualized model and homo in `models`."
+        raise InputError(f"This run has no figure interaction. {why}")
+    if name not in [*names, "interaction"]:
+        names += ["interaction"] * (run.interaction is not None)
+        raise InputError(f"This run has no figure {name}. It has: {', '.join(names)}.")
+    with styled(run.settings.figures.font):
+        figure, title, note = _parts(run, name)
+        if run.settings.figures.titles:
+            add_title(figure, title)
+        add_footer(figure, f"{note} {run.settings.footer}".strip())
+        add_fallbacks(figure)
+    return figure
+
+
+def _parts(run: Run, name: str) -> tuple[Figure, str, str]:
+    """A figure, its title, and the note at its foot."""
+    featured = MODELS[run.settings.featured].label
+    match name:
+        case "hero_map":
+            return _maps.hero_map(run), "", ""
+        case "hero_accuracy":
+            return _accuracy.hero_accuracy(run), "", ""
+        case "cohort":
+            return _cohort.cohort_figure(run), "The cohort", ""
+        case "flow":
+            return _cohort.flow_figure(run), "Flow of participants", ""
+        case "predicted_observed":
+            return (
+                _errors.predicted_observed_figure(run),
+                "Predictions for people held out of training",
+                _INTERVALS + _ON_REPEATS * (run.settings.repeats > 1),
+            )
+        case "ablation":
+            return _errors.ablation_figure(run), "Models and baselines in cross-validation", _INTERVALS
+        case "test_accuracy":
+            return _errors.accuracy_on_test_figure(run), "Models and baselines in the test set", _INTERVALS
+        case "error_by_score" if run.outcome.is_diagnosis:
+            return _errors.error_by_score_figure(run), f"{featured}: probabilities by class", ""
+        case "error_by_score":
+            return _errors.error_by_score_figure(run), f"Error by {run.outcome.label}", _INTERVALS
+        case "findings":
+            note = _ON_FINDINGS if run.highlighted.any() else ""
+            return _maps.findings_figure(run), "Where in the brain", note
+        case "coefficients":
+            return _maps.coefficients_figure(run), "The shared weights C, each on its own scale", _UNTESTED
+        case "interaction":
+            return _interaction.interaction_figure(run), _factors.interaction_sentence(run), _ON_FACTORS
+    model, _, kind = name.rpartition("_")
+    if kind == "maps":
+        return _maps.maps_figure(run, model), MODELS[model].label, _UNTESTED
+    title = f"{MODELS[model].label}: which patches count as related (W)"
+    return _attention.attention_figure(run, model), title, _UNTESTED
