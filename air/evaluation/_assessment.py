@@ -111,7 +111,7 @@ def _assess(
             for name, values in predicted.items()
             if values.shape[2] > 1
         }
-        metrics["rmse_slice"] = metrics["model"].map(of_slices)
+        metrics.insert(list(metrics).index("mae_high") + 1, "rmse_slice", metrics["model"].map(of_slices))
 
     references = _references(table, analysis.adjusted, trained_on_sites)
     against = pd.concat([models, rows({name: predict(baseline) for name, baseline in references.items()})])

@@ -68,8 +68,10 @@ def summarize_errors(predictions: pd.DataFrame, seed: int, metric: str = "rmse")
             for name in found.keys() & {"r", "auc", "calibration_slope", "calibration_intercept"}:
                 found[name][:] = np.nan
         values = {name: draws[0] for name, draws in found.items()}
-        rows.append({"model": model, "n": 0} | values | resampled.sizes | _intervals(found))
-    return pd.DataFrame(rows)
+        rows.append({"model": model} | resampled.sizes | values | _intervals(found))
+    table, first = pd.DataFrame(rows), ["model", "n", *_MEASURES[metric], "people"]
+    first += [f"{name}_{end}" for name in _MEASURES[metric][:2] for end in ("low", "high")]
+    return table[[*first, *table.columns.drop(first)]]
 
 
 def compare_models(

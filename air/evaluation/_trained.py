@@ -241,7 +241,9 @@ def cohort_percentiles(outcomes: NDArray, volumes: pd.DataFrame | None) -> dict[
 def tabulate(rows: list[dict[str, Any]], known: pd.DataFrame) -> pd.DataFrame:
     """The rows of `TrainedModel.score` as one table, beside the outcomes that are `known`."""
     table = pd.DataFrame(rows, columns=_COLUMNS).assign(id=known["id"], path=known["path"])
-    return table.assign(observed=known["outcome"]) if known["outcome"].notna().any() else table
+    if known["outcome"].notna().any():
+        table.insert(_COLUMNS.index("path") + 1, "observed", known["outcome"])
+    return table
 
 
 def _id_of(path: str) -> str:
