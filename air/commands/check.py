@@ -5,48 +5,63 @@ from pathlib import Path
 
 from nibabel import aff2axcodes
 
-from air.cohort import match_cohort, summarize
+from air.cohort import Cohort, match_cohort, summarize
+from air.commands._estimate import describe_cost
 from air.config import Settings, read_config
 from air.errors import InputError
-from air.imaging import ScanError, check_header
+from air.imaging import check_header, foresee_refusals
 from air.run import preflight
 
 _EXAMPLES = 3
 
 
 def check(config: Path) -> None:
-    """Print the account of the cohort. Raises `InputError` if the run would stop."""
-    settings, cohort = Settings.from_config(read_config(config)), None
+    """Print the account of the cohort, and what the run will cost. Raises `InputError` if it would stop."""
+    settings, cohort, usable = Settings.from_config(read_config(config)), None, None
     if settings.is_synthetic:
         print(f"The cohort is synthetic: {settings.synthetic.people} people, made when the workflow runs.")
     else:
         cohort = match_cohort(settings.join)
-        print(summarize(cohort))
-        _check_headers(list(cohort.scans["path"]), settings.cohort.orientation, settings.cohort.max_excluded)
-    preflight(settings, cohort, [config])
+        usable = cohort.scans[cohort.scans["path"].isin(_account_for(cohort, settings))]
+    plan = preflight(settings, cohort, [config])
+    if usable is not None:
+        plan.folding.assign(usable)  # too few may be left
+    if plan.test and plan.test.cohort:
+        print("\nThe test set\n")
+        try:
+            _account_for(plan.test.cohort, settings.of_test)
+        except InputError as error:
+            raise InputError(f"In the test set: {error}") from None
+    print(f"\n{describe_cost(settings, plan)}")
     print("\nReady to run. Voxels, registration and QC are checked then.")
 
 
-def _check_headers(paths: list[str], orientation: str | None, max_excluded: float) -> None:
-    refused, overruled = defaultdict(list), []
-    for path in paths:
-        try:
-            affine = check_header(path, orientation).affine
-            if orientation and (stated := "".join(aff2axcodes(affine))) != orientation.upper():
-                overruled.append(f"{path} states {stated}")
-        except ScanError as error:
-            refused[error.cause].append(str(error))
-    count = sum(map(len, refused.values()))
-    print(f"\nHeaders: {len(paths) - count} of {len(paths)} matched scans can be used.")
-    for cause, reasons in refused.items():
+def _account_for(cohort: Cohort, settings: Settings) -> list[str]:
+    """Print what was matched and what the headers tell. Returns the paths of the scans that can be used."""
+    print(summarize(cohort))
+    paths = list(cohort.scans["path"])
+    refused = foresee_refusals(paths, settings.preprocessing)
+    usable = [path for path in paths if path not in refused]
+    print(f"\nHeaders: {len(usable)} of {len(paths)} matched scans can be used.")
+    by_cause = defaultdict(list)
+    for error in refused.values():
+        by_cause[error.cause].append(str(error))
+    for cause, reasons in by_cause.items():
         print(f"  {len(reasons)} left out: {cause}", *reasons[:_EXAMPLES], sep="\n    ")
-    if overruled:
-        print(
-            f"Note: `cohort.orientation` is {orientation}, but {len(overruled)} scans state another, which is used: "
-            f"{overruled[0]}. If a header is wrong, correct it."
-        )
-    if count > max_excluded * len(paths):
+    if settings.cohort.orientation:
+        _note_other_orientations(usable, settings.cohort.orientation)
+    if len(refused) > (limit := settings.cohort.max_excluded) * len(paths):
         raise InputError(
-            f"{count} of {len(paths)} scans cannot be used, more than `cohort.max_excluded` ({max_excluded:g}) "
+            f"{len(refused)} of {len(paths)} scans cannot be used, more than `cohort.max_excluded` ({limit:g}) "
             "allows. Mend them, or raise it."
+        )
+    return usable
+
+
+def _note_other_orientations(paths: list[str], orientation: str) -> None:
+    stated = {path: "".join(aff2axcodes(check_header(path, orientation).affine)) for path in paths}
+    if others := [path for path in paths if stated[path] != orientation.upper()]:
+        print(
+            f"Note: `cohort.orientation` is {orientation}, but {len(others)} scans state another, which is used: "
+            f"{others[0]} states {stated[others[0]]}. If a header is wrong, correct it."
         )

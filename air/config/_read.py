@@ -136,11 +136,17 @@ def _explain(path: str | Path, text: str, error: yaml.MarkedYAMLError) -> str:
     if error.context_mark and re.search("quoted scalar|flow|simple key", error.context or ""):
         mark = error.context_mark
     number = min(mark.line if mark else 0, text.count("\n"))
+    # After a colon or as indentation, a no-break space makes a later line look wrong.
+    no_break = re.search(r"(:|^ *)\xa0", text, re.MULTILINE)
+    if no_break:
+        number = text.count("\n", 0, no_break.end())
     line, problem = text.split("\n")[number], error.problem or ""
-    if "'\\t'" in problem:
-        cause = "it has a tab. Use spaces, to indent too."
-    elif "\N{NO-BREAK SPACE}" in line:
+    if no_break:
         cause = "it has a no-break space, as text from a web page may. Type its spaces again."
+    elif "'\\t'" in problem:
+        cause = "it has a tab. Use spaces, to indent too."
+    elif line.startswith("```"):
+        cause = "it is the fence of a Markdown block. Remove both fences."
     elif "escape" in problem:
         cause = "a backslash is special in double quotes. Use single quotes."
     elif "another document" in problem:

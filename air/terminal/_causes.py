@@ -8,20 +8,23 @@ from pathlib import Path
 # The step's settings, its cost and its progress.
 _BOOKKEEPING = re.compile(r'\{"step": .*|Took [\d.]+ s, .*|.*: \d+ of \d+, about \d+ s left|\s*')
 _WARNING = re.compile(r"\w*Warning: ")
+_COMMAND = re.compile(r"AIR_STEP|--target-jobs")
 _STOPPED = "AIR stopped: "
 _LAST_LINES = 12
 
-_SLURM_STATUS = re.compile(r"SLURM-job '(?P<job>[^']+)' failed.*?SLURM status is: '(?P<status>\w+)")
 _SLURM_REFUSAL = re.compile(
     r"(?:The error message was '|submission failed with exception: )(.*?)(?:'\.\n +sbatch call|For further error|$)",
     re.DOTALL,
 )
 _SLURM_ENDINGS = {
-    "TIMEOUT": "it ran out of time. Ask for more minutes: --set-resources {rule}:runtime=...",
-    "OUT_OF_MEMORY": "it ran out of memory. Ask for more megabytes: --set-resources {rule}:mem_mb=...",
-    "CANCELLED": "it was cancelled.",
-    "NODE_FAIL": "its node failed. Run the same command again.",
+    "'TIMEOUT'|DUE TO TIME LIMIT": "it ran out of time. Ask for more minutes: --set-resources {rule}:runtime=...",
+    "'OUT_OF_MEMORY'|oom[-_]kill": "it ran out of memory. Ask for more megabytes: --set-resources {rule}:mem_mb=...",
+    "'CANCELLED'": "it was cancelled.",
+    "'NODE_FAIL'": "its node failed. Run the same command again.",
 }
+_ACCOUNT = (
+    "To name a Slurm account or partition, add: --default-resources slurm_account=... slurm_partition=..."
+)
 _KILLED = (
     "The job ended without a message, as it does when it is killed for lack of memory. "
     "Run fewer jobs at once, or give it more memory."
@@ -49,34 +52,33 @@ def is_warning(line: str) -> bool:
 def explain(rule: str, logs: list[str], reported: str) -> Failure:
     """`logs` are the job's own and then the cluster's, and `reported` is the executor's message."""
     if refusal := _SLURM_REFUSAL.search(reported):
-        return Failure(
-            f"Slurm refused the job: {refusal[1].strip()}\n"
-            "To name an account or a partition, add: --default-resources slurm_account=... slurm_partition=...",
-            [],
-        )
-    own, *others = [messages(log) for log in logs] or [[]]
-    return Failure(
-        _cause(rule, own, [line for lines in others for line in lines], reported),
-        [log for log in logs if Path(log).exists()],
-    )
+        return Failure(f"Slurm refused the job: {refusal[1].strip()}\n{_ACCOUNT}", [])
+    written = [log for log in logs if Path(log).exists()]
+    own = [line for log in logs[:1] for line in messages(log)]
+    cluster = [line for log in logs[1:] for line in messages(log) if not _COMMAND.search(line)]
+    if cause := _stated(own) or _slurms_ending(rule, reported, cluster):
+        return Failure(cause, written)
+    if any(line.startswith("Traceback") for line in own):
+        lines = ["The job crashed:", *own[-_LAST_LINES:]]
+    elif logs and logs[0] in written:
+        lines = [_KILLED, *own[-_LAST_LINES:]]
+    else:
+        # Snakemake drops Slurm's answer when it refuses a group of jobs.
+        lines = ["The job did not start.", *(cluster[-_LAST_LINES:] or [reported or _ACCOUNT])]
+    return Failure("\n".join(lines), written)
 
 
-def _cause(rule: str, own: list[str], cluster: list[str], reported: str) -> str:
+def _stated(own: list[str]) -> str | None:
     for k, line in enumerate(own):
         if line.startswith(_STOPPED):
             return "\n".join(own[k:]).removeprefix(_STOPPED)
-    if slurm := _SLURM_STATUS.search(reported):
-        # If the kernel kills only the step, the job counts as FAILED, and the kill is in the cluster's log.
-        was_killed = any(re.search("oom[-_]kill", line) for line in cluster)
-        if ending := _SLURM_ENDINGS.get("OUT_OF_MEMORY" if was_killed else slurm["status"]):
-            return f"Slurm ended job {slurm['job']}: {ending.format(rule=rule)}"
-    if any(line.startswith("Traceback") for line in own):
-        return "\n".join(["The job crashed:", *own[-_LAST_LINES:]])
-    if slurm and not own:
-        return "\n".join([f"Slurm job {slurm['job']} ended as {slurm['status']}.", *_errors_of(cluster)])
-    return "\n".join([*own[-_LAST_LINES:], _KILLED])
+    return None
 
 
-def _errors_of(cluster: list[str]) -> list[str]:
-    """The end of the cluster's log, without the job's command."""
-    return [line for line in cluster if "$AIR_STEP" not in line][-_LAST_LINES:]
+def _slurms_ending(rule: str, reported: str, cluster: list[str]) -> str | None:
+    # The cluster's log counts too: a job is merely FAILED if the kernel killed only its step.
+    evidence = "\n".join([reported, *cluster])
+    for sign, ending in _SLURM_ENDINGS.items():
+        if re.search(sign, evidence):
+            return f"Slurm ended the job: {ending.format(rule=rule)}"
+    return None

@@ -18,7 +18,8 @@ from air.terminal._stages import Stages
 
 # Of Snakemake's remarks during a run, those that explain a wait or an early end.
 _INTERRUPTIONS = ("Terminating processes on user request", "Will exit after finishing")
-_REMARKS = (*_INTERRUPTIONS, "Nothing to be done", "Creating conda environment", "Waiting at most")
+_NOTHING_TO_DO = "Nothing to be done"
+_REMARKS = (*_INTERRUPTIONS, _NOTHING_TO_DO, "Creating conda environment", "Waiting at most")
 _NO_CAUSE = re.compile("Exiting because a job execution failed|At least one job did not complete")
 _CAUSES_SHOWN = 3
 
@@ -44,7 +45,8 @@ class Display:
         self._failures: dict[int, Failure] = {}
         self._errors: list[logging.LogRecord] = []
         self._said: set[str] = set()
-        self._interrupted = False
+        self._group_logs: dict[int, list[str]] = {}
+        self._is_planned = self._interrupted = False
 
     def show(self, record: Any) -> None:
         event = getattr(record, "event", None)
@@ -63,7 +65,7 @@ class Display:
         took, self._started_at = tqdm.format_interval(time.monotonic() - self._started_at), None
         if self._stages:
             self._stages.close()
-        lines = self._outline.closing()
+        lines = self._outline.closing() if self._is_planned else None
         if self._interrupted and lines is None:
             _write("\nAIR was interrupted. Run the same command again, and it goes on from here.")
         elif self._failures and lines is None:
@@ -87,6 +89,7 @@ class Display:
         return (record.levelno == logging.WARNING or message.startswith(_REMARKS)) and self._is_new(message)
 
     def _follow(self, record: Any, event: LogEvent | None, stages: dict[str, str]) -> None:
+        self._is_planned |= event == LogEvent.RUN_INFO or record.getMessage().startswith(_NOTHING_TO_DO)
         if event == LogEvent.RUN_INFO and not is_quiet_about(self._quiet, "progress"):
             jobs: Counter[str] = Counter()
             for rule, stage in stages.items():
@@ -102,8 +105,8 @@ class Display:
                 self._stages.count(stages[job.rule_name])
         elif event == LogEvent.JOB_ERROR:
             self._fail(record)
-        elif event == LogEvent.GROUP_ERROR:
-            pass  # each of its jobs is reported too
+        elif event == LogEvent.GROUP_ERROR:  # its jobs follow, without the cluster's log
+            self._group_logs |= {job["jobid"]: record.aux_logs for job in record.job_error_info}
         elif record.levelno >= logging.ERROR and not _NO_CAUSE.search(record.getMessage()):
             self._errors.append(record)
         elif record.getMessage().startswith(_INTERRUPTIONS):
@@ -119,8 +122,8 @@ class Display:
 
     def _fail(self, job: Any) -> None:
         self._errors.clear()  # they hold this job's command
-        failure = explain(job.rule_name, [log for log in job.log if log], job.rule_msg or "")
-        self._failures[job.jobid] = failure
+        logs = [log for log in (*job.log, *self._group_logs.get(job.jobid, [])) if log]
+        self._failures[job.jobid] = explain(job.rule_name, logs, job.rule_msg or "")
         if not self._interrupted:
             self._say_once(f"A job of `{job.rule_name}` failed.", key=job.rule_name)
 

@@ -1,7 +1,6 @@
 """What is settled before Snakemake plans the jobs."""
 
 import argparse
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,11 +25,3 @@ def check_configs(arguments: list[str]) -> None:
     with refusing():
         for path in parser.parse_known_args(arguments)[0].configfile:
             check_yaml(path)
-
-
-def memory_limit() -> int:
-    """The megabytes that jobs on this machine share: those of the Slurm allocation if in one, else all."""
-    per_node, per_cpu, cpus = (
-        int(os.environ.get(f"SLURM_{name}") or 0) for name in ("MEM_PER_NODE", "MEM_PER_CPU", "CPUS_ON_NODE")
-    )
-    return per_node or per_cpu * cpus or os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2**20

@@ -39,6 +39,9 @@ class Project:
         lines = [line.split() for line in self.run(*targets, "--dry-run", **changes).splitlines()]
         return {line[0]: int(line[1]) for line in lines if len(line) == 2 and line[1].isdigit()}
 
+    def snakemake_log(self):
+        return max((self.folder / ".snakemake" / "log").iterdir()).read_text()
+
     def table(self, name, *numeric):
         return read_tsv(self.output / f"{name}.tsv", numeric)
 

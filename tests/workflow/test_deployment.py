@@ -1,6 +1,7 @@
 """The wheel, installed by itself and run on a real Slurm."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -12,8 +13,8 @@ from air.config import HOME
 
 pytestmark = pytest.mark.deployment
 
+WITH_SLURM = Path(__file__).with_name("with-slurm")
 QUICK_POLLING = [
-    "--slurm-no-account",
     "--slurm-status-command=squeue",
     "--slurm-init-seconds-before-status-checks=1",
     "--seconds-between-status-checks=1",
@@ -58,16 +59,53 @@ def test_the_wheel_on_slurm_gives_the_numbers_of_the_checkout_on_one_core(air, m
     cluster.command()
     run = [air, "run", "--profile", "profiles/slurm", "--configfile", "my.yaml", *QUICK_POLLING]
     done = subprocess.run(
-        [Path(__file__).with_name("with-slurm"), *run], cwd=cluster.folder, capture_output=True, text=True
+        [WITH_SLURM, *run, "--slurm-no-account"], cwd=cluster.folder, capture_output=True, text=True
     )
 
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "has been submitted with SLURM jobid" in done.stdout + done.stderr
+    assert "has been submitted with SLURM jobid" in cluster.snakemake_log()
+    assert "Using 30 scans of 30 people." in done.stderr
+    assert done.stderr.endswith(f"Report: {cluster.output / 'report.html'}\n")
     assert (cluster.output / "report.html").stat().st_size > 100_000
     for table, column in (("predictions", "predicted"), ("metrics", "rmse")):
         np.testing.assert_allclose(
             cluster.table(table, column)[column], local.table(table, column)[column], atol=1e-6
         )
+
+
+def test_a_refused_account_ends_with_slurms_reason(make_project):
+    project = make_project(marked={}, models=["homo"])
+    project.command()
+    run = [
+        sys.executable,
+        "-c",
+        "import air.cli; air.cli.main()",
+        "run",
+        "--profile=profiles/slurm",
+        *QUICK_POLLING,
+    ]
+    run += [
+        "--configfile",
+        "my.yaml",
+        "--default-resources",
+        "slurm_account=other",
+        "slurm_partition=reserved",
+    ]
+    done = subprocess.run([WITH_SLURM, *run], cwd=project.folder, capture_output=True, text=True)
+
+    assert done.returncode == 1
+    ending = done.stderr.partition("AIR stopped: ")[2]
+    assert ending.startswith("Slurm refused the job")
+    assert "Invalid account or account/partition combination" in ending
+    assert "--wrap" not in done.stderr
+
+
+@pytest.mark.parametrize("memory", ["--mem=2400", "--mem-per-cpu=1200"])
+def test_a_run_inside_an_allocation_keeps_within_its_memory(make_project, memory):
+    project = make_project(marked={}, models=["homo"])
+    run = ["srun", "--cpus-per-task=2", memory, *project.command("my results/work/matched.tsv")]
+    subprocess.run([WITH_SLURM, *run], cwd=project.folder, check=True)
+    assert re.search(r"Provided resources: mem_mb=\D*2400\b", project.snakemake_log())
 
 
 def test_the_workflow_passes_snakemakes_lint(make_project):

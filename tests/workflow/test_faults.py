@@ -1,6 +1,7 @@
-"""Kills and full disks."""
+"""Kills, interruptions and full disks."""
 
 import contextlib
+import os
 import resource
 import signal
 import subprocess
@@ -12,14 +13,35 @@ import psutil
 TARGET = "my results/metrics.tsv"
 
 
+def wait_for(run, project, pattern):
+    while not any(project.output.glob(pattern)):
+        assert run.poll() is None, f"the run ended before {pattern}"
+        time.sleep(0.005)
+
+
+def interrupt_when(project, pattern):
+    """Start the workflow, and press Ctrl-C as soon as a file matches `pattern`. Returns what it said."""
+    run = subprocess.Popen(
+        project.command(TARGET),
+        cwd=project.folder,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job ignores it
+    )
+    wait_for(run, project, pattern)
+    os.killpg(run.pid, signal.SIGINT)
+    return run.communicate(timeout=120)[
+        1
+    ]  # returns only once the server, which shares the pipe, has ended too
+
+
 def kill_when(project, pattern):
     """Start the workflow, and kill it with all its jobs as soon as a file matches `pattern`."""
     run = psutil.Popen(
         project.command(TARGET), cwd=project.folder, stderr=subprocess.DEVNULL, stdout=subprocess.DEVNULL
     )
-    while not any(project.output.glob(pattern)):
-        assert run.poll() is None, f"the run ended before {pattern}"
-        time.sleep(0.005)
+    wait_for(run, project, pattern)
     run.suspend()
     for process in [*run.children(recursive=True), run]:
         with contextlib.suppress(psutil.NoSuchProcess):
@@ -36,16 +58,23 @@ def small_disk():
 def test_a_run_that_is_killed_and_runs_out_of_disk_resumes_to_the_same_results(make_project):
     calm, troubled = (make_project(marked={}, models=["air_centered"]) for _ in range(2))
     inputs = {path: path.read_bytes() for path in troubled.folder.rglob("*") if path.is_file()}
-    calm.run(TARGET)
+    said = calm.run(TARGET)
+    assert len(said.splitlines()) < 15
+    assert all(text in said for text in ("Preparing the scans", "Using 30 scans", f"Results: {calm.output}"))
 
     kill_when(troubled, "cache/*/*.npz")
     full = subprocess.run(
         troubled.command(TARGET), cwd=troubled.folder, preexec_fn=small_disk, capture_output=True, text=True
     )
     assert full.returncode
-    assert "AIR stopped: [Errno 27] File too large: 'my results/slices.npz'" in full.stderr
+    assert full.stderr.endswith(
+        "AIR stopped: [Errno 27] File too large: 'my results/slices.npz'\nLog: my results/logs/slices.log\n"
+    )
+    assert '"step"' not in full.stderr
     assert not list(troubled.output.glob("*slices.npz"))
     kill_when(troubled, "*slices.npz")  # while it is written, or just after
+    said = interrupt_when(troubled, "logs/fit/*.log")
+    assert ("AIR was interrupted" in said, "Traceback" in said) == (True, False)
     kill_when(troubled, "work/fits/*/*.npz")
     troubled.run(TARGET)
 
@@ -53,3 +82,13 @@ def test_a_run_that_is_killed_and_runs_out_of_disk_resumes_to_the_same_results(m
         pd.testing.assert_frame_equal(troubled.table(name), calm.table(name))
     assert not list(troubled.output.rglob(".partial-*"))
     assert all(path.read_bytes() == content for path, content in inputs.items())
+
+
+def test_aliases_that_would_hang_snakemake_are_refused_before_it_reads_them(make_project):
+    project, sections = make_project(), {"x": 1}
+    for _ in range(30):
+        sections = dict.fromkeys("abc", sections)  # written as aliases
+    said = subprocess.run(
+        project.command(air=sections), cwd=project.folder, capture_output=True, text=True, timeout=60
+    ).stderr
+    assert "AIR cannot start: Line" in said

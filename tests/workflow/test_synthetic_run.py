@@ -73,7 +73,10 @@ def test_maps_and_figures_are_there(project):
 
 
 def test_a_change_reruns_only_what_depends_on_it(project):
-    assert "Nothing to be done" in project.run()
+    said = project.run()
+    assert "Nothing to be done" in said
+    assert " in 24 synthetic people, cross-validated." in said
+    assert said.endswith(f"Report: {project.output / 'report.html'}\n")
     changes = {
         "air": {"patch": 6},
         "models": [*MODELS, "ols"],

@@ -14,7 +14,7 @@ for prefix, part, own, files in PARTS:
         params:
             step=step("imaging.prepare", test=bool(prefix), preprocessing=own.preprocessing),
         log:
-            results.log(prefix + "prepare/{batch}-of-{batches}"),
+            results.log(f"{prefix}prepare/{{batch}}-of-{{batches}}"),
         threads: 1
         resources:
             mem_mb=memory(1500),
