@@ -19,6 +19,7 @@ from air.imaging._volumes import regional_volumes
 from air.imaging._warp import Warp, find_warp
 
 _SMALLEST_JACOBIAN = 0.02  # a fold has no logarithm
+_PRIOR_RAMP = (0.1, 0.3)  # the template's share of grey matter at which a scan's counts not at all, and fully
 _MASK_MM = 4.0
 _MARGIN_VOXELS = 4  # around the template's mask, for a brain that spills over it
 
@@ -59,8 +60,7 @@ def warp_head(head: Volume, head_scale: float, regions: Regions) -> Warped:
     """`head` is from `on_template`, and `head_scale` is its true volume over its volume there."""
     tissues = tissues_of(head)
     warp = find_warp(tissues)
-    certain, possible = _grey_priors()
-    grey = certain * warp.pull(tissues.grey_or_wall) + (possible - certain) * warp.pull(tissues.grey)
+    grey = warp.pull(tissues.grey) * _may_be_grey()
     jacobian = np.maximum(warp.jacobian, _SMALLEST_JACOBIAN)
     millilitres = jacobian * box().data * (head_scale * box().spacing.prod() / 1000)
     volumes = regional_volumes(regions, millilitres, warp.pull(tissues.brain), grey)
@@ -72,14 +72,8 @@ def warp_head(head: Volume, head_scale: float, regions: Regions) -> Warped:
 
 
 @cache
-def _grey_priors() -> tuple[np.ndarray, np.ndarray]:
-    """From 0 to 1: where the template is grey all around a voxel, and where it is grey anywhere around it.
-
-    In the first, a thin caudate is not taken for a ventricle's wall. Outside the second, dark white matter
-    is not taken for grey.
-    """
-    grey = on_box(template("gm")).data
+def _may_be_grey() -> np.ndarray:
+    """0 where the template has no grey matter nearby, so that dark white matter does not pass for it."""
     neighbours = scipy.ndimage.generate_binary_structure(3, 1)
-    least = scipy.ndimage.grey_erosion(grey, footprint=neighbours)
-    most = scipy.ndimage.grey_dilation(grey, footprint=neighbours)
-    return np.clip((least - 0.4) / 0.3, 0, 1), np.clip((most - 0.1) / 0.2, 0, 1)
+    nearby = scipy.ndimage.grey_dilation(on_box(template("gm")).data, footprint=neighbours)
+    return np.interp(nearby, _PRIOR_RAMP, (0, 1)).astype(np.float32)

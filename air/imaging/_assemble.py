@@ -13,13 +13,14 @@ import scipy
 
 from air.errors import InputError
 from air.imaging import _checks
+from air.imaging._blank import template_tissue
 from air.imaging._cache import fetch
 from air.imaging._checks import Entry
 from air.imaging._files import ScanError
 from air.imaging._grid import MNI_AFFINE, Grid, cut_block
 from air.imaging._intensity import brightness
 from air.imaging._prepare import Prepared, cut
-from air.imaging._seen import Expectation
+from air.imaging._seen import MAX_MISSING, Expectation
 from air.imaging._settings import Preprocessing, Slab
 from air.imaging._template import grid_mask, grid_template
 from air.progress import progress
@@ -95,7 +96,7 @@ def assemble(
         mask=mask,
         qc=qc,
         excluded=excluded,
-        notes=notes,
+        notes=notes + (_volume_notes(slabs, preprocessing) if preprocessing.nonlinear else []),
         signatures=np.array(slabs.signatures),
         measures=preprocessing.measures,
         volumes=_volumes_table(ids, slabs.volumes) if preprocessing.nonlinear else None,
@@ -111,12 +112,15 @@ class _Slabs:
         self.X = np.empty((count, *image.shape), np.float32)
         self.signatures: list[np.ndarray] = []
         self.volumes: list[dict[str, float]] = []
+        self.incomplete = 0
         self.total, self.size = np.zeros((2, *_own_slab(first, slab).shape))
 
     def add(self, scan: Prepared) -> None:
         self.X[len(self.signatures)] = cut(scan, self.slab)[0]
         self.signatures.append(scan.signature)
         self.volumes.append(scan.volumes)
+        if scan.volumes and scan.blank[template_tissue(is_t1=True)].mean() > MAX_MISSING:
+            self.incomplete += 1
         own = _own_slab(scan, self.slab)
         self.total += own
         self.size += np.abs(own)
@@ -206,6 +210,21 @@ def _check_share_excluded(entries: list[Entry], max_excluded: float) -> None:
 def _template_anatomy(slab: Slab | None) -> tuple[np.ndarray, np.ndarray]:
     anatomy = grid_template() / np.float32(brightness(grid_template()))
     return cut_block(anatomy, MNI_AFFINE, slab)[0], cut_block(grid_mask(), MNI_AFFINE, slab)[0]
+
+
+def _volume_notes(slabs: _Slabs, preprocessing: Preprocessing) -> list[str]:
+    notes = []
+    if preprocessing.space == "mni":
+        notes.append(
+            "The scans were already in MNI space, so their volumes are those of heads scaled to the template, "
+            "and not the people's own."
+        )
+    if slabs.incomplete:
+        notes.append(
+            f"In {slabs.incomplete} of {len(slabs.volumes)} scans, more than {MAX_MISSING:.0%} of the brain is "
+            "blank or out of view beyond the slices, so the volumes of those parts are not to be trusted."
+        )
+    return notes
 
 
 def _volumes_table(ids: np.ndarray, volumes: list[dict[str, float]]) -> pd.DataFrame:

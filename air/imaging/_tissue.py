@@ -22,10 +22,11 @@ _SURFACE_MM = 12.0  # fluid nearer than this to the outside is in a sulcus
 _MIDLINE_MM = 5.0  # fluid nearer than this to the midline may lie between the hemispheres
 _FLOOR_MM, _ROOF_MM = 12.0, 20.0  # the bodies of the ventricles lie this far below and above the centre
 _DEEP = 0.6  # share of the greatest depth, beyond which the darkest fluid is in the ventricles
-_THICK_MM = 3.5
-_EDGE_MM = 4.0
-_MIN_DEPTH_MM, _MAX_DEPTH_MM = 25.0, 70.0
-_MAX_FILLED, _SKULL_DIP = 0.9, 0.85
+_THICK_MM = 3.5  # a slice of this thickness counts as two voxels
+_EDGE_MM = 4.0  # the outer layer of the region may be bone or dura
+_MIN_DEPTH_MM, _MAX_DEPTH_MM = 25.0, 70.0  # of a brain's deepest point
+_MAX_FILLED = 0.9  # the share of its image that a stripped brain can fill
+_SKULL_MM, _SKULL_DIP = 18.0, 0.85  # within this depth, a skull is darker than the scalp by this factor
 _WALL_VOXELS = 2  # how far the fluid's darkness reaches into the wall of a ventricle
 
 
@@ -39,13 +40,12 @@ class Tissues:
 
     `contrast` is the scan with fluid at 0, grey matter at `GREY` and white matter at 1. `brain` is the share
     of each voxel that is grey or white, `grey` the share that is grey, and `ventricles` the share that is
-    lateral ventricle. `grey_or_wall` is `grey` by brightness alone, which also counts the walls of the ventricles.
+    lateral ventricle.
     """
 
     contrast: Volume
     brain: Volume
     grey: Volume
-    grey_or_wall: Volume
     ventricles: Volume
 
 
@@ -57,7 +57,7 @@ def segment(scan: Volume, region: np.ndarray) -> Tissues:
     lateral, third = _ventricles(Volume(contrast, scan.affine), depth)
     contrast = np.minimum(contrast, _WHITEST) * inside
     brain = np.minimum(contrast / GREY, 1)
-    grey_or_wall = np.minimum(brain, np.maximum(1 - contrast, 0) / (1 - GREY))
+    grey = np.minimum(brain, np.maximum(1 - contrast, 0) / (1 - GREY))
 
     # A mix of fluid and white matter is as bright as grey matter. So a ventricle's wall is taken to be
     # made of whatever lies behind it.
@@ -65,9 +65,8 @@ def segment(scan: Volume, region: np.ndarray) -> Tissues:
     behind = local_mean(contrast, ~wall & (contrast > 0.75 * GREY), 2.0 / scan.spacing)
     behind = np.clip(behind[wall], GREY, 1)
     brain[wall] = np.minimum(contrast[wall] / behind, 1)
-    grey = grey_or_wall.copy()
     grey[wall] = np.minimum(grey[wall], brain[wall] * (1 - behind) / (1 - GREY))
-    maps = contrast, brain, grey, grey_or_wall, (1 - brain) * _grown(lateral, 1, scan.spacing)
+    maps = contrast, brain, grey, (1 - brain) * _grown(lateral, 1, scan.spacing)
     return Tissues(*(Volume(data, scan.affine) for data in maps))
 
 
@@ -82,7 +81,8 @@ def stripped_region(scan: Volume) -> np.ndarray | None:
     # A brain brightens from its surface inward. A head has a bright scalp, and then a dark skull.
     top = np.arange(region.shape[2]) > scipy.ndimage.center_of_mass(region)[2]
     layers = np.ceil(depth / 3).astype(int) * top
-    profile = scipy.ndimage.mean(scan.data, layers, np.arange(1, 7))
+    outer = np.unique(layers[(layers > 0) & (depth <= _SKULL_MM)])
+    profile = scipy.ndimage.mean(scan.data, layers, outer)
     return None if (profile < _SKULL_DIP * np.maximum.accumulate(profile)).any() else region
 
 
@@ -98,9 +98,8 @@ def _contrast(scan: Volume, depth: np.ndarray) -> np.ndarray:
     white = np.percentile(values, 85)
     grey = fluid + GREY * (white - fluid)
     for _ in range(10):
-        first_grey, first_white = np.searchsorted(
-            values, np.array([fluid + grey, grey + white], values.dtype) / 2
-        )
+        halfway = np.array([fluid + grey, grey + white], values.dtype) / 2
+        first_grey, first_white = np.searchsorted(values, halfway)
         if not first_grey < first_white < len(values):
             raise NoContrastError
         grey, white = values[(first_grey + first_white) // 2], values[(first_white + len(values)) // 2]
@@ -152,7 +151,6 @@ def _from_centre(direction: np.ndarray, region: np.ndarray) -> np.ndarray:
 
 def _grown(mask: np.ndarray, voxels: int, spacing: np.ndarray) -> np.ndarray:
     """Grown by a ball, which is flat across thick slices."""
-    steps = np.ix_(
-        *(np.arange(-reach, reach + 1) for reach in np.where(spacing < _THICK_MM, voxels, voxels // 2))
-    )
+    reaches = np.where(spacing < _THICK_MM, voxels, voxels // 2)
+    steps = np.ix_(*(np.arange(-reach, reach + 1) for reach in reaches))
     return scipy.ndimage.binary_dilation(mask, sum(step**2 for step in steps) <= voxels**2)

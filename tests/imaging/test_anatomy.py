@@ -181,10 +181,17 @@ def test_a_cohort_has_its_measures_side_by_side_and_its_volumes(folder, scans, p
     assert columns[-1] == "head_scale"
     assert len(columns) == 113 + 5
     assert stack.volumes.set_index("id").loc["s1"].to_dict() == pair[1].volumes
+    assert any("scaled to the template" in note for note in stack.notes)
     write_slices(folder / "slices.npz", stack)
     assert read_space(folder / "slices.npz").measures == ("jacobian", "t1")
     new = fetch(scans["path"][1], chosen, folder / "cache")
     assert check_new_scan(new, chosen, Slab(), stack.X.mean(axis=0), 0.05).passed
+
+
+def test_a_brain_cut_off_beyond_the_slices_is_kept_with_a_warning_about_its_volumes(folder, tmp_path):
+    cropped = image(100 * template().data, template().affine).slicer[:, :92]
+    stack = assemble(cohort(tmp_path, [cropped]), WARPED, Slab(), folder / "cache")
+    assert any("In 1 of 1 scans" in note for note in stack.notes)
 
 
 def test_the_atlas_has_left_on_the_left(pair):
@@ -210,7 +217,7 @@ def test_cortex_is_grey_but_neither_dura_nor_the_wall_of_a_ventricle_is():
     picture, radius, ventricle = layered(dura=True)
     tissues = segment(Volume(picture.get_fdata(dtype=np.float32), picture.affine), radius < 64)
     wall = (ventricle > 10) & (ventricle < 12)
-    assert tissues.grey_or_wall.data[wall].mean() > 0.3
+    assert (np.abs(picture.get_fdata()[wall] - 70) < 10).mean() > 0.2  # as bright as the cortex
     assert tissues.grey.data[wall].mean() < 0.05
     assert tissues.grey.data[(radius > 53) & (radius < 55)].mean() > 0.8
     assert tissues.grey.data[radius > 61].max() < 0.05
