@@ -68,7 +68,9 @@ def wrapped(text: str, inches: float, size: float) -> str:
     """`text` in lines that fit `inches` at `size` points."""
 
     def ems(letter: str) -> float:
-        return 1 if unicodedata.east_asian_width(letter) in "WF" else 0.72 if letter.isupper() else 0.55
+        if letter in "mwMW" or unicodedata.east_asian_width(letter) in "WF":
+            return 1
+        return 0.37 if letter in " ,.:;'()fijlrt" else 0.74 if letter.isupper() else 0.64
 
     letters = int(72 * inches / size * len(text) / max(sum(map(ems, text)), 0.5))
     return "\n".join(textwrap.fill(line, max(letters, 1)) for line in text.splitlines())

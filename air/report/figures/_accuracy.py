@@ -29,14 +29,11 @@ def hero_accuracy(run: Run) -> Figure:
     """The featured model's scatter or ROC curve, in the test set if there is one."""
     canvas, model, outcome, scored = Canvas(HERO[0]), run.settings.featured, run.outcome, run.test or run
     rows = _rows(scored, model)
-    if outcome.is_diagnosis:
-        result, (across, up) = _accuracy(scored, model), _ROC_AXES
-    else:
-        without = outcome.number(scored.errors(scored.verdict.reference)["rmse"])
-        result = f"{_accuracy(scored, model)}; without scans {without}"
+    across, up = _ROC_AXES
+    if not outcome.is_diagnosis:
         across, up = (wrapped(f"{kind} {outcome.label}", 2, 9) for kind in ("Observed", "Predicted"))
     where = f"{'Test set' if run.test else 'Cross-validated'}, {rows['person'].nunique():,} people"
-    top = canvas.paragraph(canvas.row(0.06), f"{where}\n{result}", 8.5, ha="center") + 0.07
+    top = canvas.paragraph(canvas.row(0.06), f"{where}\n{_accuracy(scored, model)}", 8.5, ha="center") + 0.07
     room = 0.27 + text_height(up, 9)
     side = max(HERO[1] - top - room, 1.6)
     ax = canvas.axes(Box((HERO[0] - side + room) / 2, top, side, side))
@@ -50,6 +47,13 @@ def hero_accuracy(run: Run) -> Figure:
             ax.legend(loc="lower right", fontsize=7, handlelength=1.6, borderaxespad=0, handletextpad=0.5)
     else:
         _draw_scatter(ax, rows, MODEL_COLOUR, 14)
+        baselines = [
+            f"{model_label(run, name)}: {outcome.number(scored.errors(name)['rmse'])}"
+            for name in ("hippocampus", "covariates", "mean")
+            if name in set(scored.metrics["model"])
+        ]
+        words = "\n".join(["RMSE of baselines", *baselines])
+        ax.text(1.08, 0.025, words, size=7, color=MUTED, ha="right", va="bottom", transform=ax.transAxes)
     _frame(ax, (0, 1) if outcome.is_diagnosis else _ends(rows), across, up, 9)
     return canvas.finish(top + side + room)
 
@@ -93,7 +97,7 @@ def _draw_curves(canvas: Canvas, run: Run, scored: Scored) -> float:
     labels = []
     for name, look in _looks(scored).items():
         rows = _rows(scored, name)
-        labels.append(wrapped(f"{model_label(run, name)}: {_accuracy(scored, name)}", 2.9, 7.5))
+        labels.append(wrapped(f"{model_label(run, name)}: {_accuracy(scored, name)}", 3.0, 7.5))
         _draw_roc(roc, rows, **look)
         # Equal probabilities stay in one bin: any way to part them would draw a slope from chance.
         rank = (rows["predicted"].rank(method="min") - 1) / len(rows)

@@ -11,7 +11,7 @@ from air.maps import patch_numbers, relation_effects, strongest_pairs
 from air.report._style import INK, MUTED
 from air.report.figures._backdrop import Backdrop, by_measure
 from air.report.figures._canvas import KEY_HEIGHT, Box, Canvas
-from air.report.figures._layer import WEIGHT, Layer, colour_limit
+from air.report.figures._layer import Layer, colour_limit
 from air.report.figures._maps import caution_of
 from air.report.figures._panels import draw_cuts, outline_patch
 from air.report.figures._shown import backdrop_of, leading, map_layers
@@ -48,7 +48,7 @@ def attention_figure(run: Run, model: str) -> Figure:
     related = {k for pair in pairs for k in pair[:2]}
     centres = {k: outline_patch(ax, backdrop, cut, (numbers == k).any(axis=0), PATCH_COLOUR) for k in related}
     for j, k, value in pairs:
-        line = {
+        line = {"alpha": 0.3 if layers[measure].doubt else 1} | {
             "arrowstyle": "-",
             "connectionstyle": "arc3,rad=0.2",
             "shrinkA": 0,
@@ -59,7 +59,7 @@ def attention_figure(run: Run, model: str) -> Figure:
             "", centres[j], centres[k], arrowprops=line | {"linewidth": 1.5 * abs(value / pairs[0][2])}
         )
 
-    _draw_matrix(canvas, right, estimator.W_, int(np.ravel(estimator.patch)[-1]))
+    _draw_matrix(canvas, right, estimator.W_, int(np.ravel(estimator.patch)[-1]), layers[measure].colours)
     return canvas.finish(left.bottom + KEY_HEIGHT + 0.05)
 
 
@@ -72,24 +72,25 @@ def patches_at(estimator: Any, X: NDArray, backdrop: Backdrop) -> tuple[NDArray,
     return X[:, cut.index] if estimator.D_.ndim == 2 else X, numbers, np.unique(numbers[:, cut.index, brain])
 
 
-def _draw_matrix(canvas: Canvas, box: Box, W: NDArray, patch_width: int) -> None:
+def _draw_matrix(canvas: Canvas, box: Box, W: NDArray, patch_width: int, colours: NDArray) -> None:
     """W, and under it its leading pairs of singular vectors as patches."""
-    layer = Layer(W, colour_limit(W), WEIGHT)
+    layer = Layer(W, colour_limit(W), colours)
     _draw_cells(canvas, Box(box.left + 0.17, box.top + 0.05, 1.0, 1.0), layer)
     canvas.text(box.left + 0.67, box.top + 1.08, "attended voxel", size=6.5, ha="center")
     canvas.text(box.left + 0.02, box.top + 0.55, "attending voxel", size=6.5, va="center", rotation=90)
     canvas.key(Box(box.left + 1.3, box.top + 0.35, 1.0, 0), layer, size=6.5)
     left, weights, right = np.linalg.svd(W)
+    shares = weights**2 / (np.sum(weights**2) or 1)
     top = box.top + 1.55
     for row, role in enumerate(("attending", "attended")):
         canvas.text(box.left, top + 0.2 + 0.43 * row, role, size=6.5, va="center")
-    for k, weight in enumerate(weights[:_FILTERS]):
+    for k, share in enumerate(shares[shares >= 0.01][:_FILTERS]):
         place = box.left + 0.55 + 0.6 * k
-        words = f"filter {k + 1}\n{weight**2 / (np.sum(weights**2) or 1):.0%} of W"
+        words = f"filter {k + 1}\n{share:.0%} of W"
         canvas.text(place + 0.27, top - 0.02, words, size=6.5, ha="center", va="bottom")
         for row, vector in enumerate((left[:, k], right[k])):
             picture = vector.reshape(-1, patch_width).T[::-1]  # the layers of a 3-D patch stand side by side
-            cells = Layer(picture, float(np.abs(vector).max()), WEIGHT)
+            cells = Layer(picture, float(np.abs(vector).max()), colours)
             _draw_cells(canvas, Box(place, top + 0.43 * row, 0.54, 0.39), cells)
 
 

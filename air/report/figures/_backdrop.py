@@ -126,9 +126,9 @@ class Backdrop:
         return np.array([[self.millimetres(axis, end) for end in ends[axis]] for axis in range(3)])
 
     def place(self, cut: Cut) -> str:
-        return f"{'xyz'[cut.axis]} = {self.millimetres(cut.axis, cut.index):z.0f}".replace(
-            "-", "\N{MINUS SIGN}"
-        )
+        decimals = int(self.grid.affine[cut.axis, cut.axis] < 2)  # so that neighbours differ
+        position = f"{self.millimetres(cut.axis, cut.index):z.{decimals}f}".replace("-", "\N{MINUS SIGN}")
+        return f"{'xyz'[cut.axis]} = {position} mm"
 
     def paint(self, cut: Cut, layer: Layer | None, pixels_a_mm: float) -> NDArray[np.uint8]:
         """The RGB picture of a cut on white, with rows from the bottom up.
@@ -138,7 +138,7 @@ class Backdrop:
         left, right, bottom, top = self.extent(cut)
         size = round(pixels_a_mm * (right - left)), round(pixels_a_mm * (top - bottom))
         grey = np.clip(enlarged(self.anatomy(cut), size), 0, 1)
-        picture = Image.fromarray((20 + 215 * grey**1.3).astype(np.uint8)).convert("RGBA")
+        picture = Image.fromarray((35 + 205 * grey**1.3).astype(np.uint8)).convert("RGBA")
         if layer is not None:
             where = self.mask if layer.only is None else self.mask & layer.only
             values = smooth_within(self.picture(layer.values, cut), self.picture(where, cut), size)
@@ -155,7 +155,10 @@ class Backdrop:
             tissue = np.pad(self.anatomy(cut) > _TISSUE, reach, mode="edge")
             closed = tissue | ndimage.binary_closing(tissue, iterations=reach)
             filled = ndimage.binary_fill_holes(closed)[reach:-reach, reach:-reach]
-            self._outlines[cut] = ndimage.gaussian_filter(filled.astype(np.float32), 0.5 + 0.2 * self.zoom)
+            # The anatomy's own grey levels place the edge between voxels.
+            edge = np.clip(self.anatomy(cut) / (3 * _TISSUE), 0, 1)
+            soft = np.maximum(edge, ndimage.binary_erosion(filled, border_value=1))
+            self._outlines[cut] = ndimage.gaussian_filter(soft, 0.45 + 0.25 * self.zoom)
         return self._outlines[cut]
 
 

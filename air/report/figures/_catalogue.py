@@ -1,5 +1,7 @@
 """From a figure's name to the figure, with its title and footer."""
 
+from dataclasses import replace
+
 from matplotlib.figure import Figure
 
 from air.errors import InputError
@@ -32,7 +34,9 @@ def draw(run: Run, name: str) -> Figure:
         figure, title, note = _parts(run, name)
         if run.settings.figures.titles:
             add_title(figure, title)
-        add_footer(figure, f"{note} {run.settings.footer}".strip())
+        # The page that opens with the two small figures gives the credit, which would crowd them.
+        settings = replace(run.settings, credit=None) if name.startswith("hero") else run.settings
+        add_footer(figure, f"{note} {settings.footer}".strip())
         add_fallbacks(figure)
     return figure
 

@@ -11,13 +11,14 @@ from air.report.figures._canvas import Box, Canvas
 from air.run import Run
 
 _RESERVED = "in the test set"  # the cause of a scan that `test.select` takes
+_MAIN = 0.64  # of a column's width
 
 
 def cohort_figure(run: Run) -> Figure:
     canvas, scores, outcome = Canvas(), run.cohort["outcome"], run.outcome
     left, right = (canvas.axes(Box(start, 0.28, 2.85, 1.6)) for start in (0.6, 4.2))
     if outcome.is_diagnosis:
-        words = f"Controls: {outcome.control_label}", f"Cases: {outcome.case_label}"
+        words = f"Controls\n{outcome.control_label}", f"Cases\n{outcome.case_label}"
         counts = [(scores == value).sum() for value in (0, 1)]
         left.bar_label(left.bar([0, 1], counts, width=0.6, color=[BASELINE_COLOUR, COLORS[1]]), padding=2)
         below = [wrapped(each, 1.35, 8) for each in words]
@@ -51,37 +52,36 @@ def cohort_figure(run: Run) -> Figure:
 def flow_figure(run: Run) -> Figure:
     """From the scans that were found to those that were analysed. A test set has a column of its own."""
     canvas, left_out = Canvas(), _left_out(run)
+    found = f"{_scans(len(run.cohort) + len(left_out))} found"
     if run.test is None:
-        return canvas.finish(_draw_flow(canvas, Box(1.7, 0.1, 3.8, 0), run, left_out, "Cross-validation"))
-    of_test = _left_out(run.test)
-    reserved = left_out["cause"] == _RESERVED
+        return canvas.finish(
+            _draw_flow(canvas, Box(1.7, 0.1, 3.8, 0), run, found, left_out, "Cross-validation")
+        )
+    training, test = Box(0.1, 0.1, 3.4, 0), Box(3.7, 0.1, 3.4, 0)
+    of_test, reserved, origin = _left_out(run.test), left_out["cause"] == _RESERVED, "found for testing"
     if reserved.any():  # both ledgers then list every scan, and each is counted on its own side
-        of_test, left_out = of_test[of_test["path"].isin(left_out["path"][reserved])], left_out[~reserved]
-    training = _draw_flow(canvas, Box(0.1, 0.1, 3.4, 0), run, left_out, "Cross-validation")
-    return canvas.finish(
-        max(training, _draw_flow(canvas, Box(3.7, 0.1, 3.4, 0), run.test, of_test, "Test set"))
+        of_test, origin = of_test[of_test["path"].isin(left_out["path"][reserved])], "set aside for testing"
+        _draw_arrow(canvas, (training.left + _MAIN * training.width, 0.25), (test.left, 0.25))
+    set_aside = f"{_scans(len(run.test.cohort) + len(of_test))} {origin}"
+    ends = (
+        _draw_flow(canvas, training, run, found, left_out[~reserved], "Cross-validation"),
+        _draw_flow(canvas, test, run.test, set_aside, of_test, "Test set"),
     )
+    return canvas.finish(max(ends))
 
 
 def _left_out(scored: Scored) -> pd.DataFrame:
     return scored.excluded[scored.excluded["kind"] == "scan"]
 
 
-def _draw_flow(canvas: Canvas, box: Box, scored: Scored, left_out: pd.DataFrame, use: str) -> float:
-    cohort = scored.cohort
-    origin = (
-        "found"
-        if not scored.settings.has_test
-        else "for training"
-        if isinstance(scored, Run)
-        else "for testing"
-    )
-    main = box._replace(width=0.62 * box.width)
-    spine = box.left + 0.2 * box.width
-    start = _draw_box(canvas, main, f"{_scans(len(cohort) + len(left_out))} {origin}")
+def _draw_flow(
+    canvas: Canvas, box: Box, scored: Scored, first: str, left_out: pd.DataFrame, use: str
+) -> float:
+    cohort, main, spine = scored.cohort, box._replace(width=_MAIN * box.width), box.left + 0.2 * box.width
+    start = _draw_box(canvas, main, first)
     end = start + 0.3
     if len(left_out):
-        causes = [f"{count:,}  {cause}" for cause, count in left_out["cause"].value_counts().items()]
+        causes = [f"{cause} ({count:,})" for cause, count in left_out["cause"].value_counts().items()]
         aside = Box(spine + 0.35, start + 0.15, box.right - spine - 0.35, 0)
         end = (
             _draw_box(canvas, aside, "\n".join([f"{_scans(len(left_out))} left out:", *causes]), MUTED) + 0.2
@@ -90,10 +90,8 @@ def _draw_flow(canvas: Canvas, box: Box, scored: Scored, left_out: pd.DataFrame,
     _draw_arrow(canvas, (spine, start), (spine, end))
     lines = [use, f"{_scans(len(cohort))} of {cohort['person'].nunique():,} people"]
     if scored.outcome.is_diagnosis:
-        lines += [
-            f"{_scans((cohort['outcome'] == value).sum())} of {name}"
-            for value, name in ((1, "cases"), (0, "controls"))
-        ]
+        cases = int(cohort["outcome"].sum())
+        lines += [f"{_scans(cases)} of cases", f"{_scans(len(cohort) - cases)} of controls"]
     return _draw_box(canvas, main._replace(top=end), "\n".join(lines), MODEL_COLOUR) + 0.1
 
 

@@ -20,15 +20,16 @@ def _palette(low: tuple[str, ...], high: tuple[str, ...]) -> NDArray[np.uint8]:
 
 
 # Blue means less tissue and nothing else, so what a model makes of the tissue has other hues.
-TISSUE = _palette(("#a5dcf5", "#3f9fe6", LESS, "#0a2a78"), ("#ffd9a8", "#f88a55", MORE, "#7f0d14"))
+TISSUE = _palette(("#a5dcf5", "#3f9fe6", LESS, "#0b3599"), ("#ffd9a8", "#f88a55", MORE, "#7f0d14"))
 WEIGHT = _palette(("#d9c7ee", "#a77fd6", "#7436b0", "#41106e"), ("#ffe9a8", "#fdbb3c", "#ea8500", "#a34e00"))
+FADED = (WEIGHT * [1, 1, 1, 0.35]).astype(np.uint8)
 
 
 @dataclass(frozen=True)
 class Layer:
     """`values`, shaped like one measure, on a scale from -`limit` to `limit`. `low` and `high` name its ends.
 
-    If `only` is given, just its voxels are coloured, and each of them visibly.
+    If `only` is given, just its voxels are coloured, and each of them visibly. A `doubt` is written across it.
     """
 
     values: NDArray
@@ -37,6 +38,7 @@ class Layer:
     low: str = ""
     high: str = ""
     only: NDArray[np.bool_] | None = None
+    doubt: str = ""
 
     @property
     def shown(self) -> NDArray:

@@ -14,7 +14,14 @@ from air.report.figures._canvas import HERO, KEY_HEIGHT, Box, Canvas
 from air.report.figures._layer import Layer
 from air.report.figures._overview import draw_overview
 from air.report.figures._panels import draw_cuts, draw_named
-from air.report.figures._shown import backdrop_of, finding_layers, leading, map_layers, pattern_words
+from air.report.figures._shown import (
+    backdrop_of,
+    doubt_of_individual,
+    finding_layers,
+    leading,
+    map_layers,
+    pattern_words,
+)
 from air.run import Run
 
 _KEY_WIDTH = 2.3
@@ -114,16 +121,8 @@ def coefficients_figure(run: Run) -> Figure:
 
 def caution_of(run: Run, model: str) -> str:
     """What a reader must know before reading anything into a model's maps."""
-    if "D" not in MODELS[model].coefficients:
-        individual = ""
-    elif "homo" not in run.settings.models:
-        individual = "No shared-only model was run, so D and W are not known to show anything individual."
-    elif run.verdict.individualized and not run.verdict.individualizing_helped:
-        individual = "Nothing individual was found. Do not read D and W as anatomy."
-    elif not run.difference(model, "homo").better:
-        individual = "This model did not beat shared weights alone. Do not read its D and W as anatomy."
-    else:
-        individual = ""
+    doubt = doubt_of_individual(run, model) if "D" in MODELS[model].coefficients else ""
+    individual = f"{doubt}, so D and W are faded: do not read them as anatomy." if doubt else ""
     return f"{_no_skill(run, model)} {individual}".strip()
 
 

@@ -33,6 +33,12 @@ def draw_cuts(
         pixels_a_mm = DPI * place.width / np.ptp(ax.get_xlim())
         show(ax, backdrop.paint(cut, layer, pixels_a_mm), backdrop.extent(cut))
         ax.set_title(backdrop.place(cut), size=size, color=MUTED, y=0, pad=-1, va="top")
+        if layer and layer.doubt:
+            backing = {"facecolor": "white", "alpha": 0.85, "edgecolor": "none", "pad": 2}
+            words = wrapped(layer.doubt, 0.8 * place.width, size)
+            ax.text(
+                0.5, 0.5, words, size=size, ha="center", va="center", bbox=backing, transform=ax.transAxes
+            )
         axes.append(ax)
     return axes
 

@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from air.imaging import Measure, measures_of, split_measures
 from air.report.figures._backdrop import Backdrop
-from air.report.figures._layer import TISSUE, WEIGHT, Layer, colour_limit
+from air.report.figures._layer import FADED, TISSUE, WEIGHT, Layer, colour_limit
 from air.run import Run
 
 Layers = dict[Measure, Layer]
@@ -38,7 +38,18 @@ def map_layers(run: Run, model: str, name: str) -> Layers:
     parts = _in_brain(run, values)
     limit = colour_limit(np.array(list(parts.values())))
     ends = ("lowers", "raises") if name == "C" else ("", "")
-    return {measure: Layer(part, limit, WEIGHT, *ends) for measure, part in parts.items()}
+    doubt = "" if name == "C" else doubt_of_individual(run, model)
+    colours = FADED if doubt else WEIGHT
+    return {measure: Layer(part, limit, colours, *ends, doubt=doubt) for measure, part in parts.items()}
+
+
+def doubt_of_individual(run: Run, model: str) -> str:
+    """Why a model's D and W are no finding, or nothing if the model beat shared weights alone."""
+    if "homo" not in run.settings.models:
+        return "Not tested against shared weights"
+    if run.verdict.individualized and not run.verdict.individualizing_helped:
+        return "Nothing individual was found"
+    return "" if run.difference(model, "homo").better else "Not clearly better than shared weights"
 
 
 def finding_layers(run: Run) -> Layers:
