@@ -2,6 +2,7 @@
 
 import difflib
 import warnings
+from collections.abc import Container
 from functools import cache
 
 from matplotlib import font_manager
@@ -11,6 +12,7 @@ from matplotlib.text import Text
 from air.errors import InputError
 
 DEFAULT_FONT = "DejaVu Sans"  # ships with matplotlib
+_REGULAR = (400, 500, "normal")
 _PLACEHOLDERS = "Last Resort"  # matplotlib's font of boxes, which claims every character
 
 
@@ -35,7 +37,7 @@ def add_fallbacks(figure: Figure) -> None:
         families = list(text.get_fontfamily())
         missing = {letter for letter in text.get_text() if letter.isprintable()}
         missing -= {letter for letter in missing for family in families if _has(family, letter)}
-        for family in [DEFAULT_FONT, *_families()] if missing else []:
+        for family in [DEFAULT_FONT, *_families(_REGULAR)] if missing else []:
             if found := {letter for letter in missing if _has(family, letter)}:
                 families.append(family)
                 missing -= found
@@ -44,15 +46,20 @@ def add_fallbacks(figure: Figure) -> None:
         text.set_fontfamily(families)
         nowhere |= missing
     if nowhere:
-        warnings.warn(
-            f"No installed font has the characters {''.join(sorted(nowhere))}, so figures show boxes in their "
-            "place. Install a font for them, such as Noto Sans, or give other words under `labels`.",
-            stacklevel=1,
-        )
+        _warn_once("".join(sorted(nowhere)))
 
 
-def _families() -> list[str]:
-    names = {font.name for font in font_manager.fontManager.ttflist}
+@cache
+def _warn_once(letters: str) -> None:
+    warnings.warn(
+        f"No installed font has the characters {letters}, so figures show boxes in their place. "
+        "Install a font for them, such as Noto Sans, or give other words under `labels`.",
+        stacklevel=1,
+    )
+
+
+def _families(weights: Container[int | str] | None = None) -> list[str]:
+    names = {font.name for font in font_manager.fontManager.ttflist if not weights or font.weight in weights}
     # TeX's fonts (cmr10, ...) keep other symbols under the codes of letters.
     usable = (name for name in names if not name.startswith((_PLACEHOLDERS, "cm")))
     return sorted(usable, key=lambda name: ("Sans" not in name, name))

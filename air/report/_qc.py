@@ -57,7 +57,7 @@ def contact_sheets(
             for index, passed in rows["passed"].items()
         ]
         title = (
-            f"Scans {first + 1} to {first + len(rows)} of {len(order)}, lowest score first. "
+            f"Scans {first + 1} to {first + len(rows)} of {len(order)}, worst match first. "
             f"Outline: {'the mean of the cohort' if aligned else 'the MNI152 template'}."
             + " Shown after the warp."
             * preprocessing.nonlinear
@@ -100,7 +100,7 @@ def _sheet(pictures: list[np.ndarray], outline: np.ndarray, rows: pd.DataFrame, 
             place // columns * (VIEW_SIDE + _CAPTION),
         )
         verdict = "" if row.passed else ", failed but kept" if row.forced else ", failed"
-        score = "no score" if np.isnan(row.score) else f"{row.score:.2f}"
+        score = "no match" if np.isnan(row.score) else f"{row.score:.2f}"
         caption = f"{_shortened(row.label, _LETTERS_PER_VIEW * len(outline))}\n{score}{verdict}"
         _annotate(axes, left + _GAP / 2, top, len(outline), caption, "white" if row.passed else _ALERT)
     figure.text(0.01, 1 - _MARGIN_INCHES / 2 / full, title, va="center")

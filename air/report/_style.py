@@ -108,7 +108,8 @@ def add_footer(figure: Figure, footer: str) -> None:
         footer = wrapped(footer, width - 2 * MARGIN, 6.5)
         grow(figure, below=text_height(footer, 6.5) + MARGIN)
         bottom = 0.05 / figure.get_figheight()
-        figure.text(MARGIN / width, bottom, footer, va="bottom", size=6.5, color=MUTED)
+        font = figure.texts[0].get_fontfamily() if figure.texts else None
+        figure.text(MARGIN / width, bottom, footer, va="bottom", size=6.5, color=MUTED, family=font)
 
 
 def save_figure(
@@ -136,8 +137,7 @@ def png_bytes(figure: Figure, dpi: int = 200) -> bytes:
 @contextmanager
 def _saving(figure: Figure) -> Iterator[None]:
     """With any layout engine, even an idle one, matplotlib draws a figure twice."""
-    font = figure.texts[0].get_fontfamily()[0] if figure.texts else None
-    with styled(font), mpl.rc_context(_SAVING), warnings.catch_warnings():
+    with styled(), mpl.rc_context(_SAVING), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure.set_layout_engine(None)
         yield

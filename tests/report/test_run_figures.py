@@ -1,0 +1,217 @@
+"""The figures of a whole run: what they say, and the settings that change them."""
+
+import subprocess
+import sys
+import tarfile
+import warnings
+from dataclasses import replace
+from pathlib import Path
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+import pytest
+
+import air
+from air import report
+from air.errors import InputError
+from air.imaging import Atlas, Space
+from air.maps import Interaction
+from air.report.figures import finding_layers, interaction_sentence, map_layers, pattern_words
+from air.steps.report import figures as write_figures
+from tests.report.drawn import layout_faults, words_of
+
+LONG = "Total of the Alzheimer's Disease Assessment Scale, $13$ items"
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("release")
+    with tarfile.open(Path(__file__).parents[1] / "released" / "0.1.0.tar.xz") as archive:
+        archive.extractall(folder, [each for each in archive if "results" in each.name], filter="data")
+    return folder / "results"
+
+
+@pytest.fixture
+def run(folder):
+    """A finished run, with an atlas of one deep region and two cortical ones."""
+    run = air.load_run(folder)
+    labels = np.zeros(run.work.space.mask.shape, int)
+    labels[:, 14:18, 15:20], labels[:, 10:20, 25:35], labels[:, 28:38, 25:35] = 1, 2, 3
+    names = {1: "Left Hippocampus", 2: "Left Precentral Gyrus", 3: "Right Precentral Gyrus"}
+    run.atlas = Atlas(labels, names)
+    return run
+
+
+def configure(run, labels=None, **figures):
+    run.settings = replace(
+        run.settings, labels=labels or {}, figures=replace(run.settings.figures, **figures)
+    )
+
+
+def plant(run, outcome, one_pattern=False, sign=1):
+    """Give the run two factors, and the `outcome` of tissue loss in each."""
+    a, b, noise = np.random.default_rng(0).standard_normal((3, 300))
+    maps = np.array([run.atlas.labels == 1, run.atlas.labels > 1], float)
+    if one_pattern:
+        b, maps = a, maps[[0, 0]]
+    ids = [f"s{k}" for k in range(len(a))]
+    table = pd.DataFrame(
+        {"id": ids, "factor1": -sign * a, "factor2": -b, "observed": outcome(a, b) + noise / 2}
+    )
+    table.loc[:20, ["factor1", "factor2"]] = np.nan
+    maps[0] *= sign
+    run.outcome, run.cohort = run.outcome, pd.DataFrame({"id": ids, "person": ids})
+    run.interaction = Interaction("air_centered", table, maps, 0.9, one_pattern)
+
+
+FIRST, SECOND = "darker T1 signal in the left hippocampus", "darker T1 signal in the precentral gyrus"
+ALSO = f"in people who also have {SECOND}."
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(
+    ("outcome", "sentence"),
+    [
+        (lambda a, b: -a * (2 + b), f"MMSE falls with {FIRST}, and more steeply {ALSO}"),
+        (lambda a, b: -a * (2 - b), f"MMSE falls with {FIRST}, but less steeply {ALSO}"),
+        (lambda a, b: a * (2 + b), f"MMSE rises with {FIRST}, and more steeply {ALSO}"),
+        (lambda a, b: -a * b, f"MMSE rises with {FIRST}, but falls with it {ALSO}"),
+        (
+            lambda a, b: -a,
+            f"The model combines {FIRST} with {SECOND}, but the observed outcomes alone do not",
+        ),
+    ],
+)
+def test_the_sentence_follows_the_data_whatever_a_factors_sign(run, outcome, sentence, sign):
+    plant(run, outcome, sign=sign)
+    assert interaction_sentence(run).startswith(sentence)
+
+
+def test_the_figure_gives_the_planted_slopes(run):
+    plant(run, lambda a, b: -a * np.where(b > 0, 3, 1))
+    figure = run.figure("interaction")
+    slopes = [np.polyfit(*line.get_data(), 1)[0] for line in figure.axes[-1].lines]
+    np.testing.assert_allclose(slopes[::2], [-1, -3], rtol=0.15)
+    assert interaction_sentence(run) in words_of(figure)
+    assert layout_faults(figure) == []
+
+
+def test_one_pattern_without_names(run):
+    plant(run, lambda a, b: -np.exp(a), one_pattern=True)
+    run.atlas = None
+    said = "MMSE falls with darker T1 signal in pattern A, and more steeply once that is marked."
+    assert interaction_sentence(run) == said
+    assert layout_faults(run.figure("interaction")) == []
+
+
+def test_the_interaction_of_a_diagnosis(run):
+    plant(run, lambda a, b: (a > 0) & (b > 0))
+    run.interaction.table["observed"] = 1.0 * (run.interaction.table[["factor1", "factor2"]] < 0).all(axis=1)
+    run.outcome = replace(run.outcome, name="DX", cases=("AD",), controls=("CN",), spread=0.5)
+    assert interaction_sentence(run) == f"The share of cases (AD) rises with {FIRST}, and more steeply {ALSO}"
+    assert layout_faults(run.figure("interaction")) == []
+
+
+def test_where_nothing_individual_was_found_the_figures_say_so(run):
+    configure(run, titles=False)
+    for name in ("air_centered_maps", "air_centered_W"):
+        figure = run.figure(name)
+        assert "Nothing individual was found" in words_of(figure)
+        assert not figure.get_suptitle()
+    assert "individual" not in words_of(run.figure("homo_maps"))
+    with pytest.raises(InputError, match="Nothing individual was found"):
+        run.figure("interaction")
+
+
+@pytest.mark.parametrize(("sign", "end"), [(1, "lower"), (-1, "higher")])
+def test_tissue_loss_is_blue_whichever_way_the_outcome_runs(run, sign, end):
+    run.outcome = replace(run.outcome, name="score")
+    pattern = sign * (run.atlas.labels == 1) * 1.0
+    run.work.map, run.highlighted = lambda model, name: pattern, pattern != 0
+    (found,), (whole,) = (
+        finding_layers(run).values(),
+        map_layers(run, run.settings.featured, "pattern").values(),
+    )
+    red, _, blue, _ = found.coloured(found.shown[found.shown != 0]).T
+    assert (blue > red).all()
+    assert (pattern_words(run), found.limit) == (f"with {end} score", whole.limit)
+
+
+def test_each_measure_has_a_row_in_its_own_words(run):
+    measures, space = ("grey_matter", "jacobian"), run.work.space
+    run.settings = replace(run.settings, registration="nonlinear", measures=measures)
+    run.work.space = Space(space.grid, space.anatomy, space.mask, measures)
+    pattern = np.concatenate([run.atlas.labels == 1, run.atlas.labels == 3], axis=-1)
+    run.work.map, run.highlighted = lambda model, name: 1.0 * pattern, pattern
+    figure = run.figure("findings")
+    names = [[text.get_text().replace("\n", " ") for text in ax.texts[2:]] for ax in figure.axes]
+    assert list(filter(None, names)) == [["Left hippocampus"], ["Right precentral gyrus"]]
+    for words in (words_of(figure), words_of(run.figure("air_centered_maps"))):
+        assert ("less grey matter" in words, "smaller volume" in words, "brighter" in words) == (
+            True,
+            True,
+            False,
+        )
+
+
+def test_every_figure_holds_a_long_label_and_the_footer(run):
+    configure(run, labels={"mmse": LONG})
+    for name in (name for group in report.figure_names(run.settings).values() for name in group):
+        figure = run.figure(name)
+        words = words_of(figure)
+        assert layout_faults(figure) == [], name
+        assert "Data are synthetic" in words
+        assert ("MMSE" in words.replace("MMSE points", ""), "hetero" in words, "AIR, published" in words) == (
+            False,
+            False,
+            False,
+        ), name
+
+
+def test_formats_are_written_and_old_files_go(run, tmp_path, monkeypatch):
+    configure(run, formats=["svg"], font="dejavu serif")
+    monkeypatch.setattr(run.files, "figure", lambda name: tmp_path / name)
+    for old in ("findings.pdf", "interaction.png"):
+        (tmp_path / old).touch()
+    write_figures(run, ["findings"])
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["findings.png", "findings.svg"]
+    drawing = (tmp_path / "findings.svg").read_text()
+    assert ("DejaVu Serif" in drawing, "DejaVu Sans" in drawing, ">Where in the brain<" in drawing) == (
+        True,
+        False,
+        True,
+    )
+
+
+def test_an_unknown_font_is_named_with_one_that_is_there(run):
+    configure(run, font="DejaVu Snas")
+    with pytest.raises(InputError, match=r"`figures\.font` is DejaVu Snas.*such as DejaVu Sans"):
+        run.figure("cohort")
+
+
+def test_any_script_renders_or_gets_one_warning(run, tmp_path):
+    configure(run, labels={"MMSE": "ציון"}, font="DejaVu Serif")  # a font without Hebrew
+    with warnings.catch_warnings(action="error"):
+        run.figure("cohort").savefig(tmp_path / "plain.png", dpi=30)
+
+    run = air.load_run(run.files.root)
+    configure(run, labels={"MMSE": "\N{NUSHU CHARACTER-1B170}\N{NUSHU CHARACTER-1B171}"})
+    if any("Nushu" in font.name for font in mpl.font_manager.fontManager.ttflist):
+        pytest.skip("this computer has a font even for Nüshu")
+    with warnings.catch_warnings(record=True, action="always") as said:
+        report.save_figure(run.figure("cohort"), tmp_path / "cohort", dpi=30)
+    assert [str(each.message)[:38] for each in said] == ["No installed font has the characters \U0001b170"]
+
+
+def test_drawing_leaves_matplotlib_as_the_user_set_it(folder):
+    script = f"""
+import sys, air, matplotlib as mpl
+mpl.use("svg")
+mpl.rcParams.update({{"font.size": 30, "figure.constrained_layout.use": True}})
+before = dict(mpl.rcParams)
+figure = air.load_run({str(folder)!r}).figure("cohort")
+assert dict(mpl.rcParams) == before and "matplotlib.pyplot" not in sys.modules
+assert figure.axes[0].get_xticklabels()[1].get_fontsize() == 8
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
