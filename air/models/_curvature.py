@@ -14,6 +14,9 @@ from air.models._ridge import Design, Ridge
 
 Inverse = Callable[[Sequence[NDArray]], list[NDArray]]
 
+# This many matrices of a sketch are enough to find the axes of its few columns.
+_AXIS_DRAWS = 32
+
 
 def exact_inverse(jacobians: Sequence[NDArray], dampings: Sequence[float], ridge: Ridge) -> Inverse:
     """Invert through an n x n system (Woodbury's identity), which pays when samples are few.
@@ -50,15 +53,18 @@ def sketched_inverse(
     Each sketch is (m, rows, columns): random matrices whose covariance is the Hessian in one matrix.
     `by_column` is closer, and needs m well above the number of rows.
     """
-    invert = _columnwise_inverse if by_column else _kronecker_inverse
+
+    def invert(sketch: NDArray, damping: float) -> Operator:
+        if not sketch.any():
+            return lambda gradient: gradient / (damping or 1)
+        return (_columnwise_inverse if by_column else _kronecker_inverse)(sketch, damping)
+
     inverses = [invert(*pair) for pair in zip(sketches, dampings, strict=True)]
     return lambda gradients: [inverse(g) for inverse, g in zip(inverses, gradients, strict=True)]
 
 
 def _kronecker_inverse(sketch: NDArray, damping: float) -> Operator:
     """Invert covariance + damping, taking the covariance for a product of one in rows and one in columns."""
-    if not sketch.any():
-        return lambda gradient: gradient / (damping or 1)
     of_columns, right = _principal_axes(sketch.mT)
     damping = max(damping, 1e-10 * of_columns.max())
     # Without this whitening, one or two loud columns would decide the axes of the rows.
@@ -70,8 +76,8 @@ def _kronecker_inverse(sketch: NDArray, damping: float) -> Operator:
 
 def _columnwise_inverse(sketch: NDArray, damping: float) -> Operator:
     """Invert covariance + damping, giving each principal column its own covariance of the rows."""
-    of_columns, right = _principal_axes(sketch[:32].mT)
-    damping = max(damping, 1e-10 * of_columns.max(initial=0)) or 1.0
+    of_columns, right = _principal_axes(sketch[:_AXIS_DRAWS].mT)
+    damping = max(damping, 1e-10 * of_columns.max())
     columns = np.ascontiguousarray(np.tensordot(right, sketch, (0, 2)))
     inverses = np.linalg.inv(columns.mT @ columns / len(sketch) + damping * np.eye(sketch.shape[1]))
 
@@ -101,8 +107,7 @@ def _principal_axes(sketch: NDArray) -> tuple[NDArray, NDArray]:
 def _without_noise(variances: NDArray, draws: int) -> NDArray:
     """Level variances that differ little more than equal ones would in so few draws."""
     mean = variances.mean()
-    return (
-        np.full_like(variances, mean)
-        if variances.var() < 2 * mean**2 * len(variances) / draws < mean**2
-        else variances
-    )
+    by_chance = len(variances) / draws
+    if by_chance < 0.5 and variances.var() < 2 * by_chance * mean**2:
+        return np.full_like(variances, mean)
+    return variances

@@ -8,6 +8,8 @@ from air.models._patches import batches
 
 # Below this reciprocal condition number, the rounding in a float32 Gram matrix shows in the solution.
 _FLOAT32_RCOND = 1e-6
+# Probes of up to this many entries are kept for the next fit.
+_MOST_KEPT = 2**21
 
 
 class Unpenalised:
@@ -200,9 +202,10 @@ class Ridge:
 
     def probes(self, count: int) -> NDArray:
         """Return random vectors (n, count) whose covariance is the map from a target to its residual."""
-        if count not in self._probes:
-            self._probes[count] = self._draw_probes(count)
-        return self._probes[count]
+        probes = self._probes[count] if count in self._probes else self._draw_probes(count)
+        if probes.size <= _MOST_KEPT:
+            self._probes[count] = probes
+        return probes
 
     def _draw_probes(self, count: int) -> NDArray:
         rng = np.random.default_rng(0)
