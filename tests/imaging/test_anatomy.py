@@ -217,7 +217,8 @@ def test_cortex_is_grey_but_neither_dura_nor_the_wall_of_a_ventricle_is():
     picture, radius, ventricle = layered(dura=True)
     tissues = segment(Volume(picture.get_fdata(dtype=np.float32), picture.affine), radius < 64)
     wall = (ventricle > 10) & (ventricle < 12)
-    assert (np.abs(picture.get_fdata()[wall] - 70) < 10).mean() > 0.2  # as bright as the cortex
+    grey_by_brightness = np.interp(picture.get_fdata(), (20, 70, 100), (0, 1, 0))
+    assert grey_by_brightness[wall].mean() > 0.3
     assert tissues.grey.data[wall].mean() < 0.05
     assert tissues.grey.data[(radius > 53) & (radius < 55)].mean() > 0.8
     assert tissues.grey.data[radius > 61].max() < 0.05
