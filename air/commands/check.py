@@ -5,6 +5,7 @@ from pathlib import Path
 
 from nibabel import aff2axcodes
 
+from air import report
 from air.cohort import Cohort, match_cohort, summarize
 from air.commands._estimate import describe_cost
 from air.config import Settings, read_config
@@ -24,6 +25,8 @@ def check(config: Path) -> None:
         cohort = match_cohort(settings.join)
         usable = cohort.scans[cohort.scans["path"].isin(_account_for(cohort, settings))]
     plan = preflight(settings, cohort, [config])
+    if settings.figures.font:
+        report.check_font(settings.figures.font)
     if usable is not None:
         plan.folding.assign(usable)  # too few may be left
     if plan.test and plan.test.cohort:

@@ -6,9 +6,26 @@ from air.imaging import Preprocessing
 from air.run import Run
 
 
-def qc_sheets(run: Run, preprocessing: Preprocessing, show_ids: bool, footer: str) -> None:
+def qc_sheets(
+    run: Run,
+    preprocessing: Preprocessing,
+    show_ids: bool,
+    footer: str,
+    font: str | None,
+    formats: tuple[str, ...],
+) -> None:
     paths, labels = dict(run.work.matched.set_index("id")["path"]), run.work.labels(show_ids)
-    report.contact_sheets(run.qc, paths, preprocessing, run.files.cache, labels, run.files.qc_sheets, footer)
+    report.contact_sheets(
+        run.qc,
+        paths,
+        preprocessing,
+        run.files.cache,
+        labels,
+        run.files.qc_sheets,
+        footer,
+        font=font,
+        formats=formats,
+    )
 
 
 def figures(run: Run, names: list[str]) -> None:

@@ -1,12 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from air.paper import (
+    PaperFiles,
+    Studies,
     Trial,
     convergence_study,
     figures,
     markdown_table,
-    plan,
     recovery_table,
     rmse_table,
     run_trial,
@@ -30,11 +33,11 @@ def test_table_has_the_mean_its_error_and_the_paired_wins():
 
 
 def test_studies_share_their_trials_and_more_repetitions_keep_the_old():
-    files = plan.PaperFiles("out")
-    table = set(files.fits(plan.table_trials(PAPER)))
-    assert len(table & set(files.fits(plan.ablation_trials(PAPER)))) == 4
-    assert set(files.fits(plan.coefficient_trials(PAPER, 2))) < table
-    assert table < set(files.fits(plan.table_trials(PAPER | {"repetitions": 3})))
+    files, studies = PaperFiles("out"), Studies(**{"n_train": 40, "n_test": 2, "sweeps": 1} | PAPER)
+    table = set(files.fits(studies.table_trials()))
+    assert len(table & set(files.fits(studies.ablation_trials()))) == 4
+    assert set(files.fits(studies.coefficient_trials(2))) < table
+    assert table < set(files.fits(replace(studies, repetitions=3).table_trials()))
 
 
 def test_methods_meet_the_same_images_and_repetitions_do_not():

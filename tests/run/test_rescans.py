@@ -1,5 +1,7 @@
 """Real rescans, filed as different people, through the steps that deal the folds and score new scans."""
 
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 
@@ -31,6 +33,7 @@ def files(real_data, scans, tmp_path_factory):
     spec = CohortSpec(
         layout="files", images=images, table=str(files.root / "table.csv"), id_column="ID", outcome="Age"
     )
+    spec = replace(spec, person_pattern=".+")  # which declares every scan a different person
     folding, slab = Folding(3, 2, 0), Slab(count=2)
     for step, *arguments in [
         (cohort.match, False, spec),

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from air import __version__
 from air.config import HOME, Settings, check_yaml, resolve
 from air.maps import map_files, map_names
+from air.report import figure_formats
 from air.run import Results, preflight
 from air.steps import server
 from air.terminal import memory_limit, refusing
@@ -26,6 +27,10 @@ with refusing():
         check_yaml(path)
     settings = Settings.from_config(resolve(config))
     plan = preflight(settings, configs=workflow.configfiles)
+    if settings.figures.font and workflow.is_main_process:
+        from air.report import check_font
+
+        check_font(settings.figures.font)
 
 # A cluster's executor always has a number of --jobs. Without one the jobs run here, and share this memory.
 if workflow.is_main_process and workflow.resource_settings.nodes is None:
@@ -79,7 +84,8 @@ def minutes(base, per_gigabyte=0):
 
 
 def figures(*names, of=results):
-    return [f"{of.figure(name)}.{extension}" for name in names for extension in ("png", "pdf")]
+    formats = figure_formats(settings) if of is results else ("png", "pdf")
+    return [f"{of.figure(name)}.{extension}" for name in names for extension in formats]
 
 
 def fold_fits(model):

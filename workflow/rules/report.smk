@@ -71,7 +71,12 @@ rule qc_sheets:
         directory(results.qc_sheets),
     params:
         step=step(
-            "report.qc_sheets", preprocessing=settings.preprocessing, show_ids=settings.show_ids, footer=settings.footer
+            "report.qc_sheets",
+            preprocessing=settings.preprocessing,
+            show_ids=settings.show_ids,
+            footer=settings.footer,
+            font=settings.figures.font,
+            formats=figure_formats(settings),
         ),
     log:
         results.log("figures/qc"),
