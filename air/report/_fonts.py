@@ -2,10 +2,12 @@
 
 import difflib
 import warnings
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from functools import cache
 
 from matplotlib import font_manager
+from matplotlib.artist import Artist
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
@@ -33,7 +35,7 @@ def check_font(name: str | None) -> str:
 def add_fallbacks(figure: Figure) -> None:
     """Give each text the installed fonts that its characters need, and warn of those that no font has."""
     nowhere: set[str] = set()
-    for text in figure.findobj(Text):
+    for text in _texts(figure):
         families = list(text.get_fontfamily())
         missing = {letter for letter in text.get_text() if letter.isprintable()}
         missing -= {letter for letter in missing for family in families if _has(family, letter)}
@@ -47,6 +49,15 @@ def add_fallbacks(figure: Figure) -> None:
         nowhere |= missing
     if nowhere:
         _warn_once("".join(sorted(nowhere)))
+
+
+def _texts(artist: Artist) -> Iterator[Text]:
+    """Hidden rulers are passed over: looking into one builds its ticks, which is slow."""
+    if isinstance(artist, Text):
+        yield artist
+    elif not isinstance(artist, Axis) or artist.axes.axison:
+        for child in artist.get_children():
+            yield from _texts(child)
 
 
 @cache

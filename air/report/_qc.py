@@ -90,7 +90,7 @@ def _sheet(pictures: list[np.ndarray], outline: np.ndarray, rows: pd.DataFrame, 
     full = height + _MARGIN_INCHES
     figure = Figure((PAGE_WIDTH, full))
     axes = figure.add_axes((0, 0, 1, height / full))
-    axes.imshow(mosaic, cmap="gray", vmin=0, vmax=255, interpolation="bilinear")
+    axes.imshow(mosaic, cmap="gray", vmin=0, vmax=255, interpolation="bilinear", interpolation_stage="data")
     if outline.max() > 0.5:
         axes.contour(_mosaic([outline] * len(pictures), columns), [0.5], colors=_OUTLINE, linewidths=0.45)
     axes.set_axis_off()

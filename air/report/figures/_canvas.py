@@ -88,6 +88,7 @@ class Canvas:
         ax = self.axes(Box(box.left, top, box.width, 0.07))
         ax.imshow(np.asarray(strip), aspect="auto", interpolation="none")
         ax.set_axis_off()
+        ax.set_title("", y=1)  # or matplotlib measures the hidden rulers to place it
         ends = (
             (box.left, "left", layer.low, f"\N{MINUS SIGN}{layer.limit:.3g}"),
             (box.centre, "center", "", "0"),

@@ -59,7 +59,8 @@ def side_by_side(box: Box, backdrop: Backdrop, axes: list[int]) -> list[Box]:
 def brain_axes(canvas: Canvas, place: Box, backdrop: Backdrop, cut: Cut, size: float) -> Axes:
     ax = canvas.axes(place)
     across, up = backdrop.bounds[list(cut.in_plane)]
-    ax.set(xlim=across, ylim=up)
+    ax.set_xlim(*across)
+    ax.set_ylim(*up)
     ax.set_axis_off()
     for side, x, align in zip(cut.sides, (0.03, 0.97), ("left", "right"), strict=True):
         ax.text(x, 0.98, side, size=size, color=MUTED, ha=align, va="top", transform=ax.transAxes)
