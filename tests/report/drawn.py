@@ -2,8 +2,30 @@
 
 from itertools import combinations
 
+import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
+
+WARM, BLUE = 1, -1
+
+
+def coloured(ax, hue=WARM):
+    """The millimetre coordinates of a panel's pixels of one hue, across and up."""
+    image = ax.images[0]
+    pixels, (left, right, bottom, top) = np.asarray(image.get_array(), int), image.get_extent()
+    assert (image.origin, ax.xaxis_inverted(), ax.yaxis_inverted()) == ("lower", False, False)
+    visible = pixels[..., 3] > 0 if pixels.shape[2] == 4 else True
+    rows, columns = np.nonzero((hue * (pixels[..., 0] - pixels[..., 2]) > 25) & visible)
+    height, width = pixels.shape[:2]
+    return np.column_stack(
+        [left + (columns + 0.5) / width * (right - left), bottom + (rows + 0.5) / height * (top - bottom)]
+    )
+
+
+def brains(figure, hue=WARM):
+    return [
+        ax for ax in figure.axes if ax.images and ax.images[0].origin == "lower" and len(coloured(ax, hue))
+    ]
 
 
 def words_of(figure):

@@ -11,23 +11,7 @@ from air.report.figures._canvas import Canvas
 from air.report.figures._layer import TISSUE
 from air.report.figures._overview import draw_overview
 from air.report.figures._panels import draw_cuts
-
-
-def coloured(ax):
-    """The millimetre coordinates of a panel's red or orange pixels, across and up."""
-    image = ax.images[0]
-    pixels, (left, right, bottom, top) = np.asarray(image.get_array(), int), image.get_extent()
-    assert (image.origin, ax.xaxis_inverted(), ax.yaxis_inverted()) == ("lower", False, False)
-    visible = pixels[..., 3] > 0 if pixels.shape[2] == 4 else True
-    rows, columns = np.nonzero((pixels[..., 0] - pixels[..., 2] > 25) & visible)
-    height, width = pixels.shape[:2]
-    return np.column_stack(
-        [left + (columns + 0.5) / width * (right - left), bottom + (rows + 0.5) / height * (top - bottom)]
-    )
-
-
-def brains(figure):
-    return [ax for ax in figure.axes if ax.images and ax.images[0].origin == "lower" and len(coloured(ax))]
+from tests.report.drawn import brains, coloured
 
 
 def spot_at(grid, millimetres):

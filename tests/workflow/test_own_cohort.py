@@ -6,11 +6,11 @@ import shutil
 import nibabel as nib
 import numpy as np
 import pytest
-from PIL import Image
 
 import air
 from air.cli import main
 from air.files import read_tsv
+from tests.report.drawn import BLUE, brains, coloured
 
 OUTCOME = "<script>$\\bad$</script>"
 
@@ -54,13 +54,13 @@ def test_a_marker_on_the_left_is_on_the_left_of_the_maps_and_the_figure(project,
             nib.affines.apply_affine(image.affine, peak)[[0, 2]], marker[[0, 2]], atol=7
         )
 
-    # The first panel of the findings: the first black stretch along a line through the first red spot.
-    pixels = np.asarray(Image.open(project.output / "figures" / "findings.png").convert("RGB"), int)[:, :480]
-    rows, columns = np.nonzero(pixels[..., 0] - pixels[..., 2] > 80)
-    panel = np.flatnonzero((pixels.sum(axis=2) < 30).sum(axis=0) > 100)
-    assert len(rows) > 100
-    across = (np.median(columns) - panel.min()) / np.ptp(panel)
-    assert 144 * (across - 0.5) == pytest.approx(marker[0], abs=8)
+    # The marker is darker with a lower outcome, so it is blue.
+    panel = brains(air.load_run(project.output).figure("findings"), BLUE)[0]
+    np.testing.assert_allclose(np.median(coloured(panel, BLUE), axis=0), marker[[0, 2]], atol=8)
+    assert [text.get_text() for text in sorted(panel.texts, key=lambda text: text.get_position())] == [
+        "L",
+        "R",
+    ]
 
 
 def test_sites_are_held_out_and_the_permutation_has_no_skill(project):

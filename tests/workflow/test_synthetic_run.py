@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+import air
 from air.cli import main
 from air.files import read_tsv
 
@@ -66,7 +67,11 @@ def test_maps_and_figures_are_there(project):
         assert (image.shape, nib.aff2axcodes(image.affine)) == ((48, 10, 48), ("R", "A", "S"))
         np.testing.assert_allclose(nib.affines.apply_affine(image.affine, [23.5, 4.5, 23.5]), [0, -17, 6])
     pictures = list((project.output / "figures").glob("*.png"))
-    assert len(pictures) == 9
+    names = {"cohort", "predicted_observed", "ablation", "error_by_score", "findings", "coefficients"}
+    names |= {"flow", "hero_map", "hero_accuracy", "air_maps", "air_W", "homo_maps"}
+    assert names <= {path.stem for path in pictures}
+    has_interaction = air.load_run(project.output).interaction is not None
+    assert (project.output / "figures" / "interaction.png").exists() == has_interaction
     for path in pictures:
         assert Image.open(path).info["dpi"][0] == pytest.approx(300, abs=0.1)
         assert path.with_suffix(".pdf").read_bytes().startswith(b"%PDF")
