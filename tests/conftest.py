@@ -1,4 +1,7 @@
 import os
+import shutil
+import tarfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -23,3 +26,39 @@ def real_data():
     if not folder:
         pytest.skip("AIR_TEST_DATA does not name a folder with the real cohorts")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def release(tmp_path_factory):
+    """What release 0.1.0 wrote: ``models``, ``results`` and ``scans``."""
+    folder = tmp_path_factory.mktemp("release")
+    with tarfile.open(Path(__file__).parent / "released" / "0.1.0.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def browse():
+    """Opens a file in Chromium, and fails if the page logs anything or asks for anything but itself."""
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        assert not os.environ.get("CI"), "CI must have Chromium"
+        pytest.skip("needs Chromium on PATH")
+
+    @contextmanager
+    def opened(path):
+        page = browser.new_page(viewport={"width": 1280, "height": 800}, has_touch=True)
+        problems, requests = [], []
+        page.on("console", lambda message: problems.append(message.text))
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(path.as_uri())
+        yield page
+        page.close()
+        assert problems == []
+        assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        yield opened

@@ -91,10 +91,13 @@ def _score_all(
 def _score(
     model: TrainedModel, known: pd.DataFrame, keep_failed: bool, folder: Path | None
 ) -> tuple[dict[str, Any], NDArray | None]:
-    """A scan's row, and the signature of its brain. Its maps go to `folder`."""
+    """A scan's row, and the signature of its brain. Its maps and its page go to `folder`."""
     scored = model.score(known, keep_failed)
+    name = known["id"].item()
     if folder and scored.study:
-        _write_maps(folder, known["id"].item(), model, scored)
+        _write_maps(folder, name, model, scored)
+    elif folder:
+        report.write_unscored(model, name, known["path"].item(), scored, folder / "pages" / f"{name}.html")
     return scored.row, scored.prepared.signature if scored.prepared else None
 
 
@@ -106,7 +109,8 @@ def _write_maps(output: Path, name: str, model: TrainedModel, scored: Scored) ->
         drawn["D_i"] = maps.individual_deviation(model.predictor, scored.study)
     for kind, values in drawn.items():
         maps.write_map(folder / f"{kind}.nii.gz", values, model.grid, model.preprocessing.measures)
-    report.draw_scored(model, scored.study, explanation, scored.row["qc_passed"], folder / "contribution")
+    page = output / "pages" / f"{name}.html"
+    report.write_scored(model, name, scored, explanation, folder / "contribution", page)
 
 
 def _written(folder: Path) -> list[Path]:

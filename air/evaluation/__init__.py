@@ -6,8 +6,15 @@ from air.evaluation._covariates import design, imputed, is_complete, learn_terms
 from air.evaluation._external import check_brains_apart, check_ids_apart, score_test, validate
 from air.evaluation._familiarity import Familiarity
 from air.evaluation._intervals import Intervals, covered_out_of_fold
-from air.evaluation._metrics import compare_models, errors_by_group, pool_small, subgroups, summarize_errors
-from air.evaluation._outcome import Outcome
+from air.evaluation._metrics import (
+    RESAMPLES,
+    compare_models,
+    errors_by_group,
+    pool_small,
+    subgroups,
+    summarize_errors,
+)
+from air.evaluation._outcome import MIN_GROUP, Outcome
 from air.evaluation._parameters import parameters_of
 from air.evaluation._predictor import Predictor
 from air.evaluation._recipe import Recipe
@@ -32,12 +39,15 @@ from air.evaluation._validation import (
     shuffle_people,
     split,
 )
-from air.evaluation._verdict import Difference, Verdict, individualized_model, judge
+from air.evaluation._verdict import NEGLIGIBLE, Difference, Verdict, individualized_model, judge
 
 __all__ = [
     "BUILT_IN_BASELINES",
     "COLUMN",
     "COVARIATE",
+    "MIN_GROUP",
+    "NEGLIGIBLE",
+    "RESAMPLES",
     "VOLUME",
     "Analysis",
     "Assessment",

@@ -7,22 +7,21 @@ from air.report._contents import figure_formats, figure_names
 
 if TYPE_CHECKING:
     from air.report._fonts import check_font
-    from air.report._page import render
-    from air.report._people import draw_examples, draw_scored
     from air.report._qc import contact_sheets
     from air.report._style import COLORS, PAGE_WIDTH, SIGNED, save_figure, use_style
     from air.report.figures import draw
+    from air.report.pages import draw_examples, methods_markdown, render, write_scored, write_unscored
 
 _LAZY = {
     "figures": ("draw",),
     "_fonts": ("check_font",),
-    "_page": ("render",),
-    "_people": ("draw_examples", "draw_scored"),
+    "pages": ("draw_examples", "methods_markdown", "render", "write_scored", "write_unscored"),
     "_qc": ("contact_sheets",),
     "_style": ("COLORS", "PAGE_WIDTH", "SIGNED", "save_figure", "use_style"),
 }
-__all__ = ["COLORS", "PAGE_WIDTH", "SIGNED", "contact_sheets", "draw", "draw_examples", "draw_scored"]
+__all__ = ["COLORS", "PAGE_WIDTH", "SIGNED", "contact_sheets", "draw", "draw_examples", "methods_markdown"]
 __all__ += ["check_font", "figure_formats", "figure_names", "render", "save_figure", "use_style"]
+__all__ += ["write_scored", "write_unscored"]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,9 +1,7 @@
-"""Which sections and figures a run has. Reading this module loads no plotting library."""
+"""Which figures a run has. Reading this module loads no plotting library."""
 
 from air.config import Settings
 from air.models import MODELS
-
-SECTIONS = ("who", "accuracy", "where", "person", "trust")  # templates, in the page's order
 
 
 def figure_names(settings: Settings) -> dict[str, list[str]]:

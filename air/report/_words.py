@@ -5,13 +5,6 @@ from air.run import Run
 
 MODEL_NAMES = {name: model.label for name, model in MODELS.items()}
 MODEL_NAMES |= {"covariates": "Covariates only", "mean": "Average score"}
-MAP_NAMES = {
-    "pattern": "Pattern",
-    "C": "C, shared weights",
-    "D": "D, individual weights",
-    "W": "W, attended patches",
-}
-BASELINES = ("covariates", "mean")
 
 
 def listed(words: list[str]) -> str:

@@ -44,3 +44,4 @@ def people(run: Run) -> None:
 
 def page(run: Run) -> None:
     write_text(run.files.report, report.render(run))
+    write_text(run.files.methods, report.methods_markdown(run))

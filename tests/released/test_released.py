@@ -6,7 +6,6 @@
 
 import importlib.util
 import shutil
-import tarfile
 from pathlib import Path
 
 import numpy as np
@@ -25,14 +24,6 @@ KINDS += [
     "ols_volume_regress_harmonize",
     "air_slab_include_softmax_tv",
 ]
-
-
-@pytest.fixture(scope="module")
-def release(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("release")
-    with tarfile.open(HERE / "0.1.0.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
-    return folder
 
 
 def assert_predicts_as_released(release, model, scans, table=None, tolerance=1e-4):

@@ -1,101 +1,177 @@
-"""The opening sentences follow the numbers."""
+"""The report's sentences and tables follow the numbers."""
 
-from types import SimpleNamespace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from air import evaluation
+import air
 from air.config import Settings, resolve
-from air.evaluation import Outcome
-from air.report._methods import shown_config
-from air.report._summary import summary
-from air.report._tables import cohort_table, regions_table
+from air.evaluation import Analysis, Outcome, assess_folds
+from air.report.pages import _summary as summary
+from air.report.pages import methods_markdown
+from air.report.pages._cohort_table import cohort_table
+from air.report.pages._settings import shown_config
+from air.report.pages._tables import accuracy_table, regions_table
 from air.run import Run
 
+PEOPLE = 100
+RANDOM = np.random.default_rng(0)
+SCORES, NOISE = RANDOM.integers(15, 31, PEOPLE).astype(float), RANDOM.normal(size=PEOPLE)
+CLASSES = (SCORES < 22).astype(float)
+MMSE, DIAGNOSIS = Outcome("MMSE", (0, 30), 4.0), Outcome("DX", (0, 1), 0.5, cases=("AD",), controls=("CN",))
 
-def run_with(air, homo, covariates=1.0, adjust="none", **columns):
-    """A run in which each model's errors are the given multiple of the mean's."""
-    rng = np.random.default_rng(0)
-    ids, observed = [f"s{k}" for k in range(100)], rng.integers(15, 31, 100).astype(float)
-    cohort = pd.DataFrame({"id": ids, "person": ids, "outcome": observed, "covariate_age": 70.0, **columns})
-    errors = {"air_centered": air, "homo": homo, "covariates": covariates, "mean": 1.0}
-    predictions = pd.concat(
-        cohort.assign(
-            model=model, observed=observed, predicted=observed + share * (observed.mean() - observed)
+
+@pytest.fixture(scope="module")
+def make_run(release):
+    """Makes a run whose models err by the given multiples of the mean's error, and whose finding is one region's."""
+    released = air.load_run(release / "results")
+    (label,) = (label for label, name in released.atlas.names.items() if name == "Left Hippocampus")
+    region = released.atlas.labels == label
+
+    def make(errors=(0.5, 0.7), outcome=MMSE, config=None, **columns):
+        names, observed = ["air_centered", "homo"][: len(errors)], CLASSES if outcome.is_diagnosis else SCORES
+        ids, settings = [f"s{k}" for k in range(PEOPLE)], Settings.from_config(resolve({"models": names}))
+        settings = replace(settings, **config or {})
+        cohort = pd.DataFrame({"id": ids, "person": ids, "outcome": observed, **columns})
+        towards = (
+            cohort.groupby("site")["outcome"].transform("mean") + NOISE
+            if "site" in cohort
+            else observed.mean()
         )
-        for model, share in errors.items()
+        predicted = {
+            name: np.reshape(observed + share * (np.asarray(towards) - observed), (1, -1, 1))
+            for name, share in zip(names, errors, strict=True)
+        }
+        analysis = Analysis(settings.baselines, settings.adjusted)
+        tables = assess_folds(cohort, [np.arange(PEOPLE) % 5], predicted, outcome, analysis)
+        run = Run(released.work)
+        vars(run).update(
+            tables._asdict(), settings=settings, outcome=outcome, cohort=cohort, atlas=released.atlas
+        )
+        vars(run).update(highlighted=region & run.verdict.skilled)
+        return run
+
+    # A higher outcome goes with a brighter voxel.
+    released.work.map = lambda model, name: np.ones(region.shape)
+    return make
+
+
+def test_with_skill_the_finding_says_what_and_where(make_run):
+    run = make_run()
+    assert summary.finding(run) == (
+        "MRI predicted MMSE better than guessing the average; "
+        "lower MMSE went with darker T1 signal in the left hippocampus."
     )
-    metrics, comparisons = (
-        evaluation.summarize_errors(predictions, 0),
-        evaluation.compare_models(predictions, 0),
-    )
-    verdict = evaluation.judge("air_centered", metrics, comparisons, adjust != "none", np.empty(0))
-    outcome = Outcome("MMSE", (0, 30), observed.std())
-    run = Run(SimpleNamespace(files=None, space=SimpleNamespace(mask=np.ones(900, bool))))
-    vars(run).update(
-        settings=Settings.from_config(resolve({"models": ["air_centered", "homo"], "adjust": adjust})),
-        outcome=outcome,
-        cohort=cohort,
-        predictions=predictions,
-        metrics=metrics,
-        comparisons=comparisons,
-        subgroups=evaluation.errors_by_group(predictions, evaluation.subgroups(cohort, outcome), 0),
-        regions=pd.DataFrame(
-            {"region": ["Left Hippocampus", "Pole"], "highlighted": [verdict.skilled, False]}
-        ),
-        highlighted=np.full(12, verdict.skilled),
-    )
-    return run
+    assert [row[:2] for row in regions_table(run, 6).rows] == [["Left hippocampus", "darker T1 signal"]]
 
 
 @pytest.mark.parametrize(
-    ("errors", "opening"),
+    ("errors", "config", "columns", "opening"),
     [
-        ((0.5, 0.7), "Individualizing helped."),
-        ((0.7, 0.7), "Individualizing did not help. The individualized model (AIR, centred) did not beat"),
-        ((0.8, 0.7), "Individualizing did not help. The individualized model (AIR, centred) did worse"),
-        ((1.1, 1.3), "Individualizing did not help, as the images"),
+        ((1.01, 1.0), {}, {}, "MRI did not predict MMSE clearly better than guessing"),
+        (
+            (0.5, 0.5),
+            {"adjust": "include"},
+            {"covariate_age": SCORES + NOISE},
+            "MRI added nothing clear to age",
+        ),
+        (
+            (1.0, 1.0),
+            {},
+            {"site": np.where(CLASSES, "a", "b")},
+            "MRI did not clearly predict MMSE within sites",
+        ),
     ],
 )
-def test_individualizing_is_praised_only_when_it_wins(errors, opening):
-    assert summary(run_with(*errors))["individualizing"].startswith(opening)
+def test_without_skill_nothing_is_found_and_the_reason_is_given(make_run, errors, config, columns, opening):
+    run = make_run(errors, config=config, **columns)
+    assert summary.finding(run).startswith(opening)
+    assert "hippocampus" not in summary.finding(run)
+    assert summary.where(run).startswith("Nothing was found.")
+    assert regions_table(run, 6).rows == []
 
 
-def test_with_skill_the_surviving_regions_are_named():
-    said = summary(run_with(0.5, 0.7))
-    assert said["accuracy"].startswith("MRI predicted MMSE better")
-    assert said["where"].endswith("strongest in: Left Hippocampus.")
-    assert "too high on average" in said["trust"]
+@pytest.mark.parametrize(
+    ("errors", "words"),
+    [
+        ((0.5, 0.7), "beat weighing all alike"),
+        ((0.699, 0.7), "Nothing individual was found: weighing each brain in its own way did not do clearly"),
+        ((0.8, 0.7), "Nothing individual was found: weighing each brain in its own way did worse"),
+        ((1.1, 1.3), "did not pass every test of skill"),
+    ],
+)
+def test_individualizing_is_praised_only_when_it_wins(make_run, errors, words):
+    assert words in summary.individualizing(make_run(errors))
 
 
-def test_without_skill_nothing_is_found():
-    run = run_with(1.01, 1.0)
-    assert summary(run)["accuracy"].startswith("MRI did not clearly predict")
-    assert summary(run)["where"].startswith("Nothing was found.")
-    assert regions_table(run) is None
+def test_nothing_is_said_of_a_model_that_did_not_run(make_run):
+    run = make_run([0.5])
+    assert summary.individualizing(run) == ""
+    assert "shared term" not in methods_markdown(run)
 
 
-def test_an_adjusted_model_must_beat_the_covariates():
-    said = summary(run_with(0.5, 0.5, covariates=0.5, adjust="include"))
-    assert "no imaging effect was found beyond them" in said["accuracy"]
-    assert said["where"].startswith("Nothing was found.")
-
-
-def test_ids_and_dates_do_not_reach_the_page_through_columns_or_settings():
-    run = run_with(0.5, 0.7, covariate_day="2020-01-02", covariate_code=[f"code{k}" for k in range(100)])
-    assert (
-        dict(cohort_table(run).rows).items()
-        >= {"day": "group 1: 100", "code": "distinct values: 100"}.items()
-    )
-    private = {
-        "layout": "adni",
-        "images": "/secret",
-        "table": "secret.csv",
-        "exclude": ["secret1"],
-        "bids_root": "secret",
+def test_baselines_that_win_are_said_to(make_run):
+    volumes = {
+        "volume_hippocampus_left": SCORES + NOISE,
+        "volume_hippocampus_right": NOISE[::-1],
+        "volume_head_scale": 1.0,
     }
-    config = resolve({"cohort": private, "output": "secret", "explain": ["secret2"]})
+    config = {"baselines": {"mine": ["x"]}, "labels": {"x": "Noise"}}
+    run = make_run(config=config, covariate_age=SCORES + NOISE, column_x=NOISE, **volumes)
+    assert summary.finding(run).startswith("MRI predicted MMSE, but less well than age did")
+    assert summary.answers(run)["Does it beat hippocampal volume?"].startswith("No, it did worse")
+    assert "Age: no, it did worse" in summary.answers(run)["Better than the baselines?"]
+    assert "Mine: yes" in summary.answers(run)["Better than the baselines?"]
+    standings = {(row[0].text, row[0].note): row[-1] for row in accuracy_table(run, run).rows}
+    assert (standings["Mine", "Noise"], standings["Covariates", "age"]) == ("worse", "better")
+
+
+def test_a_diagnosis_has_its_own_words(make_run):
+    run = make_run(outcome=DIAGNOSIS)
+    assert summary.finding(run).startswith("MRI distinguished AD from CN better than chance; cases had")
+    assert summary.answers(run)["How accurate?"].startswith("AUC 1.00 (95% interval 1.00 to 1.00)")
+    assert accuracy_table(run, run).header[1:5] == ["AUC", "Brier score", "Sensitivity", "Specificity"]
+    assert cohort_table(run).rows[0] == ["People", f"{PEOPLE - CLASSES.sum():.0f}", f"{CLASSES.sum():.0f}"]
+    assert "RMSE" not in methods_markdown(run)
+
+
+def test_the_test_set_has_the_word(make_run):
+    run = make_run()
+    vars(run)["test"] = test = make_run((1.01, 1.0))
+    test.metrics["coverage"] = 0.62
+    assert summary.finding(run) == (
+        "In a separate test set, MRI did not predict MMSE clearly better than guessing the average, "
+        "though cross-validation showed skill."
+    )
+    assert "held 62% of its scores" in summary.answers(run)["How far to trust it?"]
+    assert summary.individualizing(run).endswith("The test set did not confirm that.")
+    assert cohort_table(run).header == ["", "Training", "Test"]
+
+
+def test_the_cohort_table_counts_what_is_missing_and_hides_ids_and_dates(make_run):
+    yes_no, blanks = np.array(["yes", "no"] * 50), np.where(np.arange(PEOPLE) < 3, np.nan, NOISE)
+    columns = {"smokes": yes_no, "drinks": yes_no[::-1], "a": blanks, "b": blanks[::-1], "day": "2020-01-02"}
+    run = make_run(**{f"covariate_{name}": values for name, values in columns.items()})
+    run.cohort["covariate_code"] = [f"code{k}" for k in range(PEOPLE)]
+    expected = {"smokes: yes": "50 (50%)", "drinks: yes": "50 (50%)", "a: missing": "3", "b: missing": "3"}
+    expected |= {"day: group 1": "100 (100%)", "code: distinct values": "100"}
+    assert dict(cohort_table(run).rows).items() >= expected.items()
+
+
+def test_users_text_stays_text_in_the_methods(make_run):
+    run = make_run(outcome=replace(MMSE, given_label="<b>[a](b)\n# *c*"))
+    assert r"The outcome was &lt;b&gt;\[a\](b) # \*c\*." in methods_markdown(run)
+
+
+def test_only_settings_known_to_be_safe_are_shown():
+    private = {"layout": "adni", "images": "/secret", "table": "secret.csv", "exclude": ["secret1"]}
+    private |= {"select": {"ID": ["secret"]}, "missing": {"day": ["secret"]}}
+    config = resolve(
+        {"cohort": private, "output": "secret", "explain": ["secret2"], "labels": {"a": "secret"}}
+    )
+    config |= {"test": {"cohort": {"images": "secret"}}, "a_later_setting": "secret"}
     assert "secret" not in shown_config(config)
+    assert "layout: adni" in shown_config(config)
     assert "secret2" in shown_config(config | {"show_ids": True})

@@ -1,6 +1,7 @@
 """A user's own files, through the options that the default run does not take."""
 
 import json
+import re
 import shutil
 
 import nibabel as nib
@@ -76,8 +77,10 @@ def test_users_text_stays_text_and_ids_stay_off_the_page(project):
     page = (project.output / "report.html").read_text()
     assert ("&lt;script&gt;$\\bad$" in page, "&lt;i&gt;south" in page) == (True, True)
     assert "Errors are in &lt;b&gt;marks" in page
+    methods = (project.output / "methods.md").read_text()
+    assert "&lt;script&gt;\\$\\\\bad\\$" in methods
     for text in (OUTCOME, "<i>south", "ID004x", "scores.csv", "scans/"):
-        assert text not in page
+        assert text not in re.sub(r"[\w+/=]{200,}", "", page) + methods
 
 
 def test_predict_needs_the_covariates_and_flags_a_new_site(project, tmp_path, capsys):

@@ -1,7 +1,6 @@
 """The whole workflow on a tiny synthetic cohort, and all that is done with its results."""
 
 import json
-import os
 import re
 import shutil
 
@@ -100,48 +99,41 @@ def test_a_wrong_config_gets_one_message(project):
 
 
 def test_the_page_names_nobody(project):
-    page = re.sub(r"data:image/webp;base64,[\w+/=]+", "", (project.output / "report.html").read_text())
+    page = re.sub(r"[\w+/=]{200,}", "", (project.output / "report.html").read_text())
     assert "This cohort is synthetic" in page
-    assert not re.search(r"_S_\d|I99\d|\d{4}-\d\d-\d\d|my results|\.nii|\.csv", page)
+    for text in (page, (project.output / "methods.md").read_text()):
+        assert not re.search(r"_S_\d|I99\d|\d{4}-\d\d-\d\d|my results|\.nii|\.csv", text)
+        assert "ICBM152 2009a nonlinear symmetric template (Fonov et al. 2009; Fonov et al. 2011)" in text
     assert re.search(r"Scan \d+: observed", page)
+    assert not re.search("hetero|centred", page.partition("<pre>")[0])  # they did not run
+    drawn = {path.name for path in (project.output / "figures" / "people").iterdir()}
+    assert drawn == {
+        f"{k}_{name}.{kind}"
+        for k in "123"
+        for name in ("contribution", "relations")
+        for kind in ("png", "pdf")
+    }
 
 
-def test_the_page_works_in_a_browser_without_the_network(project):
-    from playwright.sync_api import sync_playwright
-
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        assert not os.environ.get("CI"), "CI must have Chromium"
-        pytest.skip("needs Chromium on PATH")
-    url, problems, requests = (project.output / "report.html").as_uri(), [], []
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page(
-            viewport={"width": 1280, "height": 800}
-        )
-        page.on("console", lambda message: problems.append(message.text))
-        page.on("pageerror", problems.append)
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(url)
-
-        def shown():
-            return (
-                page.inner_text("#place"),
-                page.get_attribute("#anatomy", "src"),
-                page.get_attribute("#overlay", "src"),
-            )
-
-        before = shown()
-        page.press("#slice", "ArrowRight")
-        moved = shown()
-        page.select_option("#layer", label="C, shared weights (untested)")
-        assert all(old != new for old, new in zip(before, moved, strict=True))
-        assert shown()[2] != moved[2]
+def test_the_report_is_short_until_unfolded_and_prints_whole(project, browse):
+    with browse(project.output / "report.html") as page:
+        page.wait_for_selector("#place:has-text('mm')")
+        folded = page.inner_text("body")
+        assert len(folded.split()) <= 900
+        assert not re.search("homo|attended patch|filter pair", folded, re.IGNORECASE)
+        assert page.locator("img").first.bounding_box()["y"] < 500
         assert (
             page.evaluate("Promise.all([...document.images].map(i => i.decode())).then(all => all.length)")
             > 15
         )
-        assert page.evaluate("document.documentElement.scrollWidth") <= 1280
-    assert problems == []
-    assert [request for request in requests if not request.startswith("data:")] == [url]
+
+        page.press("#models summary", "Enter")
+        assert "Shared only (homo)" in page.inner_text("body")
+        assert not page.is_visible("#settings pre")
+        page.set_viewport_size({"width": 375, "height": 700})
+        assert page.evaluate("document.documentElement.scrollWidth") == 375
+        page.emulate_media(media="print")
+        assert (page.is_visible("#settings pre"), page.is_visible("#viewer")) == (True, False)
 
 
 def test_predict_repeats_the_refit_and_flags_what_it_should(project, tmp_path):

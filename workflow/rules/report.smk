@@ -136,7 +136,7 @@ rule person_figures:
 
 
 rule report:
-    """Assemble the page."""
+    """Assemble the page, and write its methods text beside it."""
     input:
         results=FINISHED_RUN,
         figures=figures(*(name for names in FIGURES.values() for name in names)),
@@ -144,6 +144,7 @@ rule report:
         sheets=results.qc_sheets,
     output:
         results.report,
+        results.methods,
     params:
         step=step("report.page"),
     log:

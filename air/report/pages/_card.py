@@ -1,0 +1,207 @@
+"""What is said of one person's prediction, in the report and on their own page alike."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from air.evaluation import Outcome
+from air.imaging import Atlas
+from air.report.figures import structure_of
+from air.report.pages._phrases import capitalised, decimal, short
+
+_REGIONS = 6
+_STEP = 5  # between the percentiles that a model keeps
+_FLAGS = {
+    "failed QC": "This scan failed the quality check, so the prediction may mean nothing.",
+    "was in the training set": "This scan was in the training set, so the prediction is closer than a new one's.",
+    "shows the same brain as a training scan": (
+        "This scan shows the same brain as a training scan, so the prediction is closer than a new person's would be."
+    ),
+    "is unlike the training scans": "This scan is unlike the training scans, so the prediction may be far off.",
+    "site unknown to the model, so not corrected for": "The model does not know this site, and did not correct for it.",
+}
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A value set against the cohort. Places are shares of the scale's width."""
+
+    title: str
+    value: str
+    standing: str
+    at: float
+    ends: tuple[str, str]
+    span: tuple[float, float] | None = None  # the interval
+    cohort: list[float] = field(default_factory=list)  # its 5th, 25th, 50th, 75th and 95th percentile
+    mean: float | None = None  # of the cohort, where its percentiles are unknown
+    observed: float | None = None
+
+
+@dataclass(frozen=True)
+class Part:
+    """A region's summed contribution. `length` is signed, and 1 for the longest bar of the cards shown together."""
+
+    name: str
+    value: str
+    length: float
+
+
+@dataclass(frozen=True)
+class Card:
+    """`figure` and `relations` are the names of its pictures."""
+
+    label: str
+    prediction: Scale
+    interval: str
+    observed: str
+    arithmetic: str
+    parts: list[Part]
+    volumes: list[Scale]
+    flags: list[str]
+    own_anatomy: bool
+    warped: bool
+    figure: str = ""
+    relations: str | None = None
+
+
+def flag_sentence(flag: str) -> str:
+    return _FLAGS.get(flag, capitalised(flag).removesuffix(".") + ".")
+
+
+def prediction_scale(
+    outcome: Outcome,
+    predicted: float,
+    bounds: tuple[float, float],
+    observed: float,
+    mean: float,
+    percentiles: NDArray | None,
+) -> Scale:
+    """`bounds` and `observed` may be NaN. `mean` is the training cohort's."""
+    if outcome.is_diagnosis:
+        title, standing = (
+            f"Probability of {outcome.case_label}",
+            f"In the training cohort {mean:.0%} were cases.",
+        )
+        return Scale(title, _probability(predicted), standing, predicted, ("0%", "100%"), mean=mean)
+    known = [
+        predicted,
+        *bounds,
+        observed,
+        mean,
+        *(outcome.limits or () if percentiles is None else percentiles),
+    ]
+    low, high = min(filter(math.isfinite, known)), max(filter(math.isfinite, known))
+
+    def place(value: float) -> float:
+        return float(np.clip((value - low) / (high - low or 1), 0, 1))
+
+    return Scale(
+        f"Predicted {outcome.label}",
+        rounded(outcome, predicted),
+        f"The training cohort's mean is {rounded(outcome, mean)}."
+        if percentiles is None
+        else f"That is {standing_in(percentiles, predicted)}.",
+        place(predicted),
+        (short(low), short(high)),
+        None if math.isnan(bounds[0]) else (place(bounds[0]), place(bounds[1])),
+        [] if percentiles is None else list(map(place, _box(percentiles))),
+        place(mean) if percentiles is None else None,
+        None if math.isnan(observed) else place(observed),
+    )
+
+
+def volume_scales(volumes: Mapping[str, float], reference: Mapping[str, NDArray]) -> list[Scale]:
+    """The person's volumes, against the cohort's as they would be in a head of the same size."""
+    if not volumes or "hippocampi_scaled" not in reference:
+        return []
+    left, right, scales = volumes["hippocampus_left"], volumes["hippocampus_right"], []
+    for name, title, ml, detail in (
+        ("hippocampi", "Hippocampi", left + right, f"Left {left:.1f} ml, right {right:.1f} ml. "),
+        ("ventricles", "Lateral ventricles", volumes["ventricles"], ""),
+    ):
+        cohort = np.asarray(reference[f"{name}_scaled"]) * volumes["head_scale"]
+        low, high = min(cohort[0], ml), max(cohort[-1], ml)
+        at, *box = ((np.array([ml, *_box(cohort)]) - low) / (high - low or 1)).tolist()
+        standing = f"{detail}For this head size, {standing_in(cohort, ml)}."
+        scales.append(Scale(title, f"{ml:.1f} ml", standing, at, (f"{low:.1f}", f"{high:.1f}"), cohort=box))
+    return scales
+
+
+def standing_in(percentiles: NDArray, value: float) -> str:
+    """Where `value` lies, as closely as every fifth percentile can tell. Ties count toward the middle."""
+    if value < percentiles[0] or value > percentiles[-1]:
+        return f"{'below' if value < percentiles[0] else 'above'} everyone in the cohort"
+    lowest = _STEP * int(np.sum(percentiles <= value))
+    highest = _STEP * int(np.sum(percentiles >= value))
+    if min(lowest, highest) > 40:
+        return "near the middle of the cohort"
+    return f"in the {'lowest' if lowest < highest else 'highest'} {min(lowest, highest)}% of the cohort"
+
+
+def sums_by_region(contribution: NDArray, atlas: Atlas | None) -> dict[str, float]:
+    """The largest regions' sums and then the rest, which together are the whole. `contribution` is like one measure."""
+    if atlas is None:
+        return {}
+    sums: dict[str, float] = {}
+    for label, name in atlas.names.items():
+        side = name.split()[0] if name.lower().startswith(("left ", "right ")) else ""
+        region = capitalised(f"{side} {structure_of(name)}".strip())
+        sums[region] = sums.get(region, 0) + float(contribution[atlas.labels == label].sum())
+    largest = sorted(filter(sums.__getitem__, sums), key=lambda name: -abs(sums[name]))[:_REGIONS]
+    rest = float(contribution.sum()) - sum(sums[name] for name in largest)
+    return {name: sums[name] for name in largest} | {"Everywhere else": rest}
+
+
+def parts_of(outcome: Outcome, sums: dict[str, float], longest: float) -> list[Part]:
+    return [Part(name, _signed(outcome, value), value / (longest or 1)) for name, value in sums.items()]
+
+
+def arithmetic(
+    outcome: Outcome, average: float, total: float, start: float, end: float, adjusted: bool
+) -> str:
+    """`average` and `total` are before clipping or in log-odds, and `start` and `end` are as they are reported."""
+    brain = "The average brain" + (", with this person's covariates," if adjusted else "")
+    if outcome.is_diagnosis:
+        moved = _signed(outcome, total - average)
+        return f"{brain} gets {_probability(start)}. This scan moves that to {_probability(end)} ({moved} in log-odds)."
+    cut = "" if math.isclose(total, end) else f", which the scale's range cuts to {rounded(outcome, end)}"
+    return (
+        f"{brain} gets {rounded(outcome, average)}. This scan moves that to {rounded(outcome, total)}{cut}."
+    )
+
+
+def interval_words(outcome: Outcome, lower: float, upper: float) -> str:
+    if math.isnan(lower):
+        return ""
+    if math.isinf(upper - lower):
+        return "too few training people for an interval"
+    return f"90% interval {rounded(outcome, lower)} to {rounded(outcome, upper)}"
+
+
+def observed_words(outcome: Outcome, observed: float) -> str:
+    if math.isnan(observed):
+        return ""
+    if outcome.is_diagnosis:
+        return outcome.case_label if observed else outcome.control_label
+    return f"{observed:.4g}".replace("-", "\N{MINUS SIGN}")
+
+
+def rounded(outcome: Outcome, value: float) -> str:
+    """One person's value has a digit fewer than a cohort's error."""
+    return replace(outcome, spread=10 * outcome.spread).number(value)
+
+
+def _box(percentiles: NDArray) -> list[float]:
+    return [percentiles[percent // _STEP] for percent in (5, 25, 50, 75, 95)]
+
+
+def _signed(outcome: Outcome, value: float) -> str:
+    return decimal(value, 2, True) if outcome.is_diagnosis else outcome.number(value, True)
+
+
+def _probability(value: float) -> str:
+    """No model of this size can be certain."""
+    return "under 1%" if value < 0.01 else "over 99%" if value > 0.99 else f"{value:.0%}"

@@ -1,0 +1,94 @@
+"""What a reader must not take from this run."""
+
+import pandas as pd
+
+from air.evaluation import covered_out_of_fold
+from air.maps import Findings
+from air.report.pages._phrases import counted, covariates, decimal
+from air.run import Run
+
+
+def limits(run: Run, findings: Findings) -> list[str]:
+    found = [
+        "These are associations, not causes. Agreement in a group does not make a model fit to diagnose one person.",
+        _for_one_person(run),
+        _confounding(run),
+        _other_cohorts(run),
+        _extent(run),
+        _left_out(run),
+    ]
+    if findings.unharmonized:
+        found.append(
+            f"Site correction was not possible for {counted(findings.unharmonized, 'scan')}, "
+            "whose site had too few training people."
+        )
+    if run.settings.repeats == 1 and not run.test:
+        found.append("The 95% intervals come from one split into folds, so they are somewhat too narrow.")
+    return list(filter(None, found))
+
+
+def covered(run: Run) -> pd.DataFrame:
+    """Each scan's band of the outcome, and whether the interval made from the other folds holds its score."""
+    own = run.predictions[run.predictions["model"] == run.settings.featured].reset_index(drop=True)
+    bands = run.outcome.bands(own["observed"].to_numpy())
+    return pd.DataFrame({"band": bands, "inside": covered_out_of_fold(own, run.outcome.limits)})
+
+
+def _for_one_person(run: Run) -> str:
+    outcome = run.outcome
+    if outcome.is_diagnosis:
+        return (
+            f"The probabilities suit a group in which {run.cohort['outcome'].mean():.0%} are cases, as here. "
+            "Where cases are rarer they are too high."
+        )
+    sentences, own = [], run.subgroups[run.subgroups["model"] == run.settings.featured]
+    bands = own[own["factor"] == "score"]
+    clear = bands[(bands["bias_low"] > 0) | (bands["bias_high"] < 0)]
+    if len(bands) > 1 and len(clear):
+        worst = clear.loc[clear["bias"].abs().idxmax()]
+        sentences.append(
+            f"People with {outcome.label} {worst['level']} were predicted {outcome.number(abs(worst['bias']))} "
+            f"{outcome.units} too {'high' if worst['bias'] > 0 else 'low'} on average."
+        )
+    scans = covered(run)
+    by_band = scans.groupby("band", observed=True)["inside"].mean()
+    least = (
+        f", and {by_band.min():.0%} of those {_band(str(by_band.idxmin()))}" if by_band.min() < 0.8 else ""
+    )
+    held = f"{scans['inside'].mean():.0%} of scores{' in cross-validation' if run.test else ''}"
+    return " ".join([*sentences, f"A person's 90% interval is approximate: it held {held}{least}."])
+
+
+def _band(level: str) -> str:
+    return level if level.startswith("under") else f"at {level}"
+
+
+def _confounding(run: Run) -> str:
+    if run.settings.adjusted:
+        return f"The adjustment is linear, and covers only {covariates(run)}. Anything else may lie behind the result."
+    return "Nothing was adjusted for. Age, sex or the scanner may lie behind the result and the map."
+
+
+def _other_cohorts(run: Run) -> str:
+    if run.test:
+        return "The test set speaks only for people and scanners like its own. The maps come from the training set."
+    if run.settings.validation == "sites":
+        return "Each site was predicted by a model trained on the others. Other cohorts may still do worse."
+    return "Expect larger errors with other scanners and other populations."
+
+
+def _extent(run: Run) -> str:
+    if (slab := run.settings.slab) is None:
+        return ""
+    first, last = (decimal(mm, 0) for mm in run.work.space.grid.positions()[[0, -1]])
+    where = "" if run.settings.cohort.space == "aligned" else f" (MNI {first} to {last} mm)"
+    slices = counted(slab.count, f"{slab.axis} slice")
+    return f"The model saw only {slices}{where}, and says nothing of the rest of the brain."
+
+
+def _left_out(run: Run) -> str:
+    failed, kept = int((~run.qc["passed"]).sum()), int(run.qc["forced"].sum())
+    if not failed:
+        return ""
+    fate = f"The researcher kept {kept} of them." if kept else "Those left out may differ from the rest."
+    return f"{counted(failed, 'scan')} failed the quality check. {fate}"

@@ -1,0 +1,70 @@
+"""Parts of sentences, and numbers as a reader sees them."""
+
+import math
+
+import pandas as pd
+
+from air.evaluation import Difference, Outcome
+from air.report._words import listed
+from air.run import Run, TestSet
+
+Lead = Run | TestSet  # whose tables are spoken of
+
+_COVARIATES_NAMED = 4
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def people(count: int) -> str:
+    return counted(count, "person", "people")
+
+
+def capitalised(text: str) -> str:
+    """Unlike ``str.capitalize``, this leaves MMSE as it is."""
+    return text[:1].upper() + text[1:]
+
+
+def decimal(value: float, places: int = 2, signed: bool = False) -> str:
+    return f"{value:{'+' if signed else ''}z.{places}f}".replace("-", "\N{MINUS SIGN}")
+
+
+def short(value: float) -> str:
+    text = f"{value:,.0f}" if abs(value) >= 100 else f"{value:z.3g}"
+    return text.replace("-", "\N{MINUS SIGN}")
+
+
+def measured(outcome: Outcome, name: str, value: float, signed: bool = False) -> str:
+    """One value of the column `name` of ``metrics.tsv``."""
+    if not math.isfinite(value):
+        return ""
+    if name in ("sensitivity", "specificity", "coverage"):
+        return f"{value:.0%}"
+    if name == "brier":
+        return decimal(value, 3, signed)
+    if outcome.is_diagnosis or name in ("r", "r2", "calibration_slope"):
+        return decimal(value, 2, signed)
+    return outcome.number(value, signed)
+
+
+def interval(outcome: Outcome, row: pd.Series, name: str, signed: bool = False) -> str:
+    """Empty where there is none, as for some measures of a run by release 0.1."""
+    low, high = (
+        measured(outcome, name, row.get(f"{name}_{end}", math.nan), signed) for end in ("low", "high")
+    )
+    return f"{low} to {high}" if low and high else ""
+
+
+def reading(difference: Difference, of_reference: bool = False) -> str:
+    """How the model did against the reference, or the reference against the model."""
+    if not difference.people:
+        return "not compared"
+    if not (difference.better or difference.worse):
+        return "no clear difference"
+    return "better" if difference.better != of_reference else "worse"
+
+
+def covariates(run: Run) -> str:
+    labels = [run.settings.label(name) for name in run.covariates]
+    return listed(labels) if len(labels) <= _COVARIATES_NAMED else f"the {len(labels)} covariates"

@@ -1,0 +1,73 @@
+"""The report as one HTML page."""
+
+from functools import partial
+
+import msgspec
+
+from air.maps import Findings
+from air.models import MODELS
+from air.report._contents import figure_names
+from air.report._words import model_label
+from air.report.figures import interaction_sentence
+from air.report.pages import _summary as summary
+from air.report.pages import _tables as tables
+from air.report.pages._card import Card
+from air.report.pages._cohort_table import cohort_table
+from air.report.pages._html import fill, picture_url
+from air.report.pages._limits import limits
+from air.report.pages._methods import Methods
+from air.report.pages._settings import shown_config
+from air.report.pages._viewer import viewer_data
+from air.run import Run
+
+# The templates of the appendix, in the page's order.
+_FOLDS = {
+    "who": "Who was studied",
+    "models": "Every model and baseline",
+    "groups": "Errors by group",
+    "places": "Clusters and regions",
+    "people": "More examples",
+    "quality": "Scan quality",
+    "weights": "Inside the model",
+    "methods": "Methods",
+    "settings": "Settings and versions",
+}
+
+
+def render(run: Run) -> str:
+    work, files = run.work, run.files
+    findings = msgspec.convert(work.json(files.findings), Findings)
+    people = msgspec.convert(work.json(files.explained), list[Card])
+    empty = {"places": not run.highlighted.any(), "people": len(people) == 1 and not people[0].relations}
+    return fill(
+        "report.html",
+        run=run,
+        lead=run.test or run,
+        settings=run.settings,
+        outcome=run.outcome,
+        measures=work.space.measures,
+        models=MODELS,
+        label=partial(model_label, run),
+        finding=summary.finding(run),
+        answers=summary.answers(run),
+        cross_validated=summary.cross_validated(run),
+        where=summary.where(run),
+        individualizing=summary.individualizing(run),
+        interaction=interaction_sentence(run),
+        limits=limits(run, findings),
+        people=people,
+        findings=findings,
+        tables=tables,
+        cohort_table=cohort_table(run),
+        viewer=viewer_data(run),
+        folds={name: title for name, title in _FOLDS.items() if not empty.get(name)},
+        figures=[name for group in figure_names(run.settings).values() for name in group],
+        picture=lambda name: picture_url(work.checked(files.figure(f"{name}.png"))),
+        # This figure comes and goes with the verdict, so no rule can list it.
+        interaction_picture=run.interaction and picture_url(files.figure("interaction.png")),
+        person_picture=lambda name: picture_url(work.checked(files.person_figures) / f"{name}.png"),
+        worst_scans=picture_url(min(work.checked(files.qc_sheets).glob("sheet-*.png"))),
+        methods=Methods(run),
+        versions=work.json(files.provenance)["versions"],
+        shown_config=shown_config(run.settings.config),
+    )

@@ -1,0 +1,86 @@
+"""The volumes behind the report's viewer: anatomy, region labels and maps, on one grid."""
+
+import base64
+import zlib
+
+import numpy as np
+from numpy.typing import NDArray
+
+from air.imaging import grid_for
+from air.maps import map_names
+from air.report.figures import Backdrop, Layer, Layers, backdrop_of, finding_layers, leading, map_layers
+from air.report.pages._phrases import capitalised, short
+from air.run import Run
+
+_MAPS = {
+    "pattern": "Whole pattern (untested)",
+    "C": "Shared weights, C (untested)",
+    "D": "Individual weights, D (untested)",
+    "W": "Attention, W (untested)",
+}
+_LEVELS = 127  # on each side of zero
+_GREY_STEP = 4  # the eye cannot tell finer ones, and the page is half the size
+
+
+def viewer_data(run: Run) -> dict[str, object]:
+    """A slab in MNI space is set in the whole template, so that all three planes show a brain."""
+    grid, featured, backdrop = run.work.space.grid, run.settings.featured, backdrop_of(run)
+    if backdrop.in_mni:
+        backdrop = Backdrop(grid_for(None, run.settings.preprocessing, None))
+    whole = backdrop.grid
+    first = np.round(np.linalg.solve(whole.affine, grid.affine[:, 3])[:3]).astype(int)
+    margins = list(zip(first, np.subtract(whole.shape, grid.shape) - first, strict=True))
+
+    def placed(values: NDArray) -> NDArray:
+        return np.pad(grid.to_ras(values), margins)
+
+    # The viewer opens on the first map, which must not be noise even when nothing was found.
+    found = finding_layers(run)
+    maps: dict[str, Layers] = {"The finding" if run.highlighted.any() else "The finding (none)": found}
+    maps |= {
+        words: map_layers(run, featured, name) for name, words in _MAPS.items() if name in map_names(featured)
+    }
+    opening = grid.to_ras(np.abs(found[leading(found)].shown))
+    start = np.unravel_index(opening.argmax(), grid.shape) if opening.any() else np.array(grid.shape) // 2
+    names, labels = _regions(run)
+    return {
+        "shape": whole.shape,
+        "affine": whole.affine[:3].tolist(),
+        "zoom": backdrop.zoom,
+        "first": first.tolist(),
+        "last": (first + grid.shape - 1).tolist(),
+        "start": (first + start).tolist(),
+        "anatomy": _packed((255 * backdrop.block**1.3).astype(np.uint8) // _GREY_STEP * _GREY_STEP),
+        "names": names,
+        "labels": _packed(placed(labels).astype("<u2")),
+        "measures": [capitalised(measure.label) for measure in found],
+        "measure": list(found).index(leading(found)),
+        "maps": [
+            {"name": name, "layers": [_layer(layer, placed(layer.shown)) for layer in layers.values()]}
+            for name, layers in maps.items()
+        ],
+    }
+
+
+def _regions(run: Run) -> tuple[list[str], NDArray]:
+    """The names, and each voxel's place among them. An atlas's own labels may be of any size."""
+    labels, names = np.zeros(run.work.space.mask.shape, int), [""]
+    if run.atlas is not None:
+        for label, name in run.atlas.names.items():
+            labels[run.atlas.labels == label] = len(names)
+            names.append(name)
+    return names, labels
+
+
+def _layer(layer: Layer, values: NDArray) -> dict[str, object]:
+    levels = np.sign(values) * np.ceil(_LEVELS * np.minimum(np.abs(values) / layer.limit, 1))
+    ends = [f"{layer.low} {short(-layer.limit)}", f"+{short(layer.limit)} {layer.high}"]
+    return {
+        "values": _packed(levels.astype(np.int8)),
+        "colours": layer.coloured(np.arange(-_LEVELS, _LEVELS + 1) / _LEVELS * layer.limit).tolist(),
+        "ends": ends if values.any() else None,
+    }
+
+
+def _packed(volume: NDArray) -> str:
+    return base64.b64encode(zlib.compress(volume.tobytes(order="C"))).decode()
