@@ -65,10 +65,7 @@ def _ridge_step(
     ]
     features = np.hstack([block / root for (block, _), root in zip(blocks, roots, strict=True)])
     used = np.any(features, axis=0)
-    coef = (
-        Ridge(Design(features[:, used], training.unpenalised, used), 1.0)
-        .coef(training.y)
-        .reshape(len(blocks), -1)
-    )
-    C = coef[1] / roots[1] if len(blocks) == 2 else np.zeros(coef.shape[1])
-    return C.reshape(training.shape), coef[0].reshape(features_of_D.shape[1:]) / roots[0]
+    coef = Ridge(Design(features[:, used], training.unpenalised, used), 1.0).coef(training.y)
+    D, C = np.split(coef, [features_of_D[0].size])
+    C = C.reshape(training.shape) / roots[1] if C.size else np.zeros(training.shape)
+    return C, D.reshape(features_of_D.shape[1:]) / roots[0]

@@ -136,9 +136,10 @@ def test_predict_needs_the_covariates_of_the_fit():
         AIRRegressor(2).fit(X, Y).predict(X, AGE)
 
 
-def test_blank_patches_change_nothing():
+@pytest.mark.parametrize("options", [{}, {"solver": "als"}, {"solver": "als", "terms": "hetero"}], ids=str)
+def test_blank_patches_change_nothing(options):
     plain, padded = (
-        AIRRegressor(2, lambda2=1, tol=1e-10).fit(images, Y)
+        AIRRegressor(2, lambda2=1, tol=1e-10, **options).fit(images, Y)
         for images in (X, np.pad(X, [(0, 0), (0, 4), (0, 0)]))
     )
     assert padded.objective_ == pytest.approx(plain.objective_)
