@@ -9,17 +9,17 @@ _SECONDS_A_SCAN = {"aligned": 0.1, "mni": 0.2, "native": 0.8}
 _SECONDS_A_WARP = 2.2
 _SECONDS_A_SYNTHETIC_SCAN = 0.25
 # A tuned fit, for each megabyte of the slices.
-_SECONDS_A_MEGABYTE = {"air": 0.25, "air_centered": 0.15, "hetero": 0.25, "homo": 0.045}
+_SECONDS_A_MEGABYTE = {"air": 0.25, "air_centered": 0.2, "hetero": 0.25, "homo": 0.045}
 _SECONDS_TO_REPORT = 60
-_BASE_MB, _COPIES = 250, 6
+_BASE_MB, _COPIES = 350, 8
 
 
 def describe_cost(settings: Settings, plan: Plan) -> str:
     seconds = _preparing(settings, plan) + _fitting(settings, plan) + _SECONDS_TO_REPORT
-    gigabytes = max(_BASE_MB + _COPIES * plan.megabytes, 500) / 1000
+    gigabytes = (_BASE_MB + _COPIES * plan.megabytes) / 1000
     text = (
         f"Roughly, the run takes {_duration(seconds)} of processor time, which its cores share, "
-        f"and its largest jobs {gigabytes:.1f} GB each. The time may be half or twice that."
+        f"and its largest jobs {gigabytes:.1f} GB each. The time may be off by a factor of three."
     )
     if slower := _unmeasured(settings):
         text += f" Not counted, and perhaps many times as much: {', '.join(slower)}."
