@@ -22,6 +22,7 @@ if __name__ == "__main__":
     if data:
         benchmark("fit.py", "speed", data / "oasis1")
         benchmark("registration.py", "speed", data / "ixi", "--heads", 3)
+        benchmark("anatomy.py", "speed", data / "ixi", "--heads", 6)
     else:
         print("No DATA was given, so the fits against Ridge and the registration of real heads are skipped.")
     benchmark("simulation.py")
