@@ -62,7 +62,7 @@ def test_a_fit_of_the_opposite_sign_is_scored_and_drawn_as_the_truth(monkeypatch
         def predict(self, X):
             return np.sum(X * truth.individual_coef(X), axis=(1, 2))
 
-    monkeypatch.setattr("air.paper._trials._estimator", lambda method, seed: Oracle())
+    monkeypatch.setattr("air.models.Model.build", lambda model, **arguments: Oracle())
     air, ols = run_trial(trial, 0, 30, 200), {"C": truth.C.T}
     assert air["rmse"] == pytest.approx(1, abs=0.15)
     np.testing.assert_allclose(recovery_table({trial: air})[["r_C", "r_D", "r_W"]], 1)
