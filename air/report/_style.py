@@ -1,6 +1,5 @@
 """The look that all figures share, and the one way they are saved."""
 
-import io
 import textwrap
 import unicodedata
 import warnings
@@ -8,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import matplotlib as mpl
 import matplotlib.style
@@ -45,11 +45,9 @@ _LOOK: dict[Any, Any] = {
 }
 # Text stays editable, and the same figure gives the same bytes.
 _SAVING: dict[Any, Any] = {"pdf.fonttype": 42, "svg.fonttype": "none", "svg.hashsalt": "air"}
-_FORMATS: dict[str, dict[str, Any]] = {
-    "png": {"pil_kwargs": {"compress_level": 1}},
-    "pdf": {"metadata": {"CreationDate": None}},
-    "svg": {"metadata": {"Date": None}},
-}
+# The inches that each figure's title and footer take. A page, which has its own, cuts them off.
+_TITLES: WeakKeyDictionary[Figure, float] = WeakKeyDictionary()
+_FOOTERS: WeakKeyDictionary[Figure, float] = WeakKeyDictionary()
 
 
 @contextmanager
@@ -97,7 +95,8 @@ def add_title(figure: Figure, title: str, size: float = 10) -> None:
     if title:
         width = figure.get_figwidth()
         title = wrapped(title, width - 2 * MARGIN, size)
-        grow(figure, above=text_height(title, size) + 0.16)
+        _TITLES[figure] = text_height(title, size) + 0.16
+        grow(figure, above=_TITLES[figure])
         top = 1 - MARGIN / figure.get_figheight()
         figure.suptitle(title, x=MARGIN / width, y=top, ha="left", va="top", size=size)
 
@@ -106,7 +105,9 @@ def add_footer(figure: Figure, footer: str) -> None:
     if footer:
         width = figure.get_figwidth()
         footer = wrapped(footer, width - 2 * MARGIN, 6.5)
-        grow(figure, below=text_height(footer, 6.5) + MARGIN)
+        room = text_height(footer, 6.5) + MARGIN
+        _FOOTERS[figure] = _FOOTERS.get(figure, 0) + room
+        grow(figure, below=room)
         bottom = 0.05 / figure.get_figheight()
         font = figure.texts[0].get_fontfamily() if figure.texts else None
         figure.text(MARGIN / width, bottom, footer, va="bottom", size=6.5, color=MUTED, family=font)
@@ -123,15 +124,15 @@ def save_figure(
         add_fallbacks(figure)
         for extension in formats:
             with atomic(f"{stem}.{extension}") as partial:
-                figure.savefig(partial, format=extension, dpi=dpi, **_FORMATS[extension])
+                figure.savefig(partial, format=extension, dpi=dpi, **_options(figure, extension))
 
 
-def png_bytes(figure: Figure, dpi: int = 200) -> bytes:
-    buffer = io.BytesIO()
-    with _saving(figure):
-        add_fallbacks(figure)
-        figure.savefig(buffer, format="png", dpi=dpi, **_FORMATS["png"])
-    return buffer.getvalue()
+def _options(figure: Figure, extension: str) -> dict[str, Any]:
+    if extension != "png":
+        return {"metadata": {"CreationDate" if extension == "pdf" else "Date": None}}
+    height = figure.get_figheight()
+    top, bottom = _TITLES.get(figure, 0) / height, 1 - _FOOTERS.get(figure, 0) / height
+    return {"metadata": {"Drawing": f"{top:.4f} {bottom:.4f}"}, "pil_kwargs": {"compress_level": 1}}
 
 
 @contextmanager

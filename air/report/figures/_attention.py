@@ -28,6 +28,7 @@ def attention_figure(run: Run, model: str) -> Figure:
     estimator, backdrop, layers = predictor.estimator, backdrop_of(run), map_layers(run, model, "W")
     X = predictor.adjusted(study[np.arange(0, len(study.y), math.ceil(len(study.y) / _PEOPLE_FOR_RELATIONS))])
     measure, cut, canvas = leading(layers), backdrop.middle, Canvas()
+    backdrop = backdrop.around(cut)
     top = canvas.caution(0, caution_of(run, model)) + 0.05
     left, middle, right = canvas.row(top + 0.36, 2.05).cells(1, 3)
     of_measure = f", {measure.label}" if len(layers) > 1 else ""

@@ -17,6 +17,7 @@ PLANES = ("sagittal", "coronal", "axial")  # by the RAS axis that they cut acros
 _ZOOM = 3
 _SKIN_VOXELS = 4
 _TISSUE = 0.12  # of the anatomy's white
+_ROUNDING = 0.72  # near 3/4, a contour runs straight through the inner corners of a staircase of voxels
 _CLEFT_MM = 4  # a sulcus that is open to the outside still belongs to the brain
 
 
@@ -70,6 +71,22 @@ class Backdrop:
         tissue = self.grid.from_ras(self.block[middle, middle, middle] > _TISSUE)
         return np.array([ndimage.binary_fill_holes(part) for part in tissue])
 
+    @cached_property
+    def _gamma(self) -> float:
+        """Brings the middle of the tissue to a light grey, whatever the contrast of the anatomy."""
+        sample = self.block[::2, ::2, ::2]
+        tissue = sample[sample > _TISSUE]
+        middle = np.clip(np.median(tissue), 0.55, 0.8) if tissue.size else 0.6
+        return float(np.log(0.62) / np.log(middle))
+
+    def around(self, cut: Cut) -> "Backdrop":
+        """This backdrop, with `bounds` that hold only what shows in `cut`."""
+        in_cut = np.zeros(self.grid.shape, bool)
+        np.moveaxis(in_cut, cut.axis, 0)[cut.index] = True
+        closer = copy.copy(self)
+        closer.bounds = self._bounds_of(self.inside & self.grid.from_ras(in_cut))
+        return closer
+
     @property
     def axis(self) -> int:
         return PLANES.index(self.grid.axis)
@@ -90,13 +107,18 @@ class Backdrop:
         places = np.round(np.linspace(margin, last - margin, count))
         return [Cut(axis, int(index)) for index in np.unique(places)]
 
-    def strongest(self, layer: Layer | None, axis: int | None = None) -> Cut:
-        """The cut that shows most of a layer's strong values, or the middle one if it has none."""
+    def strongest(self, layer: Layer | None, axis: int | None = None, unlike: Cut | None = None) -> Cut:
+        """The cut that shows most of a layer's strong values, or the middle one if it has none.
+
+        It keeps away from `unlike`, as long as anything shows elsewhere.
+        """
         axis = self.axis if axis is None else axis
         if layer is None or not (size := np.abs(layer.shown) * self.mask * self.inside).any():
             return Cut(axis, self.grid.shape[axis] // 2)
-        weight = self.grid.to_ras(np.minimum(size / layer.limit, 1) ** 4)
-        return Cut(axis, int(weight.sum(axis=Cut(axis, 0).in_plane).argmax()))
+        weight = self.grid.to_ras(np.minimum(size / layer.limit, 1) ** 4).sum(axis=Cut(axis, 0).in_plane)
+        if unlike and unlike.axis == axis:
+            weight[np.abs(np.arange(len(weight)) - unlike.index) < len(weight) / 8] *= 1e-9
+        return Cut(axis, int(weight.argmax()))
 
     def picture(self, values: NDArray, cut: Cut) -> NDArray:
         """A cut of an array shaped like one measure, with rows from the bottom up."""
@@ -121,7 +143,10 @@ class Backdrop:
     @cached_property
     def bounds(self) -> NDArray:
         """(3, 2): where the anatomy begins and ends along each axis, in millimetres."""
-        where = np.nonzero(self.grid.to_ras(self.inside | ~self.inside.any()))
+        return self._bounds_of(self.inside)
+
+    def _bounds_of(self, voxels: NDArray) -> NDArray:
+        where = np.nonzero(self.grid.to_ras(voxels | ~voxels.any()))
         ends = [(at.min() - 1, at.max() + 1) for at in where]
         return np.array([[self.millimetres(axis, end) for end in ends[axis]] for axis in range(3)])
 
@@ -138,7 +163,7 @@ class Backdrop:
         left, right, bottom, top = self.extent(cut)
         size = round(pixels_a_mm * (right - left)), round(pixels_a_mm * (top - bottom))
         grey = np.clip(enlarged(self.anatomy(cut), size), 0, 1)
-        picture = Image.fromarray((35 + 205 * grey**1.3).astype(np.uint8)).convert("RGBA")
+        picture = Image.fromarray((35 + 205 * grey**self._gamma).astype(np.uint8)).convert("RGBA")
         if layer is not None:
             where = self.mask if layer.only is None else self.mask & layer.only
             values = smooth_within(self.picture(layer.values, cut), self.picture(where, cut), size)
@@ -175,7 +200,7 @@ def enlarged(picture: NDArray, size: tuple[int, int], how: int = Image.Resamplin
 def smooth_within(values: NDArray, where: NDArray, size: tuple[int, int]) -> NDArray:
     """`values`, interpolated among the voxels of `where`. Corners are rounded inwards: no other voxel is touched."""
     weight = enlarged(where, size)
-    kept = (weight > 0.5) & (enlarged(where, size, Image.Resampling.NEAREST) > 0)
+    kept = (weight > _ROUNDING) & (enlarged(where, size, Image.Resampling.NEAREST) > 0)
     return np.where(kept, enlarged(values * where, size) / np.maximum(weight, 0.5), 0)
 
 
@@ -189,4 +214,6 @@ def _sampled(image: nib.Nifti1Image, grid: Grid) -> NDArray[np.float32]:
     finer = np.diag([1 / _ZOOM] * 3 + [1])
     finer[:3, 3] = (1 / _ZOOM - 1) / 2
     to_image, shape = np.linalg.solve(image.affine, grid.affine @ finer), [_ZOOM * n for n in grid.shape]
-    return ndimage.affine_transform(np.asarray(image.dataobj), to_image, 0, shape, np.float32, order=1)
+    return ndimage.affine_transform(
+        np.asarray(image.dataobj), to_image, 0, shape, np.float32, order=1, mode="nearest"
+    )

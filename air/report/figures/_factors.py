@@ -21,18 +21,29 @@ _MIN_PEOPLE = 5  # for a slope
 
 @dataclass(frozen=True)
 class Factor:
-    """Turned so that a high `loss`, one a person and in standard deviations, means the blue of `layer`."""
+    """Turned so that a high `loss`, one a person and in standard deviations, goes with `layer` as it is drawn.
+
+    That is less of the measure, unless the factor is one of ventricles that `grows`.
+    """
 
     measure: Measure
     layer: Layer
     place: str
     loss: NDArray
+    grows: bool
+
+    @property
+    def ends(self) -> tuple[str, str]:
+        """The words for the least and the most loss."""
+        return (
+            (self.measure.less, self.measure.more) if self.grows else (self.measure.more, self.measure.less)
+        )
 
     @property
     def words(self) -> str:
         """Such as "less grey matter in the hippocampus"."""
-        less = self.measure.less
-        return f"{less if ' ' in less else less + ' T1 signal'} {self.place}"
+        change = self.ends[1]
+        return f"{change if ' ' in change else change + ' T1 signal'} {self.place}"
 
 
 @dataclass(frozen=True)
@@ -84,10 +95,13 @@ def read_factors(run: Run) -> tuple[list[Factor], list[Trend]]:
         measure = leading(layers)
         layer = layers[measure]
         regions = main_regions(run.atlas, layer.values, backdrop.mask & backdrop.inside)
-        sign = -np.sign(regions[0].mean if regions else np.sum(layer.values**3))
+        grows = measure.name == "jacobian" and bool(regions) and "ventricle" in regions[0].name
+        sign = (1 if grows else -1) * np.sign(regions[0].mean if regions else np.sum(layer.values**3))
         loss = sign * (people[name] - people[name].mean()) / people[name].std()
         place = _place(regions) if regions else f"in pattern {letter}"
-        factors.append(Factor(measure, replace(layer, values=sign * layer.values), place, loss.to_numpy()))
+        factors.append(
+            Factor(measure, replace(layer, values=sign * layer.values), place, loss.to_numpy(), grows)
+        )
     if len(factors) == 2 and factors[0].words == factors[1].words:
         factors = [
             replace(each, place=f"in pattern {letter}") for each, letter in zip(factors, "AB", strict=True)

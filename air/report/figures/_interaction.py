@@ -12,8 +12,7 @@ from air.report.figures._accuracy import share_interval
 from air.report.figures._canvas import KEY_HEIGHT, Box, Canvas
 from air.report.figures._factors import Factor, Trend, read_factors
 from air.report.figures._layer import LESS, MORE
-from air.report.figures._overview import draw_glass
-from air.report.figures._panels import draw_named
+from air.report.figures._panels import draw_cuts, draw_named
 from air.report.figures._shown import backdrop_of
 from air.run import Run
 
@@ -26,12 +25,15 @@ def interaction_figure(run: Run) -> Figure:
     canvas, backdrop, top = Canvas(), backdrop_of(run), 0.05
     for letter, factor in zip("AB", factors, strict=False):
         top = _heading(canvas, Box(0.08, top, 3.3, 0), letter, factor.words) + 0.06
-        draw_named(canvas, Box(0.2, top, 3.15, 1.8), backdrop, factor.layer, run.atlas)
-        top += 1.8
+        main = Box(0.2, top, 3.15, 1.8)
         if not backdrop.is_slab:
-            draw_glass(canvas, Box(0.2, top, 3.15, 1.0), backdrop, factor.layer)
-            top += 1.0
-        canvas.key(Box(0.3, top - 0.02, 1.9, 0), factor.layer, size=6.5)
+            others = [axis for axis in range(3) if axis != backdrop.axis]
+            for axis, cell in zip(others, Box(0.08, top, 0.8, 1.85).cells(2, 1), strict=True):
+                draw_cuts(canvas, cell, backdrop, [backdrop.strongest(factor.layer, axis)], factor.layer)
+            main = Box(0.95, top, 2.55, 1.8)
+        draw_named(canvas, main, backdrop, factor.layer, run.atlas)
+        top = main.bottom + 0.06
+        canvas.key(Box(main.left + 0.1, top, 1.9, 0), factor.layer, size=6.5)
         top += KEY_HEIGHT + 0.08
 
     subject = "Share of cases" if run.outcome.is_diagnosis else f"Observed {run.outcome.label}"
@@ -39,6 +41,8 @@ def interaction_figure(run: Run) -> Figure:
     start = _heading(canvas, Box(3.6, 0.05, 3.5, 0), "ABC"[len(factors)], heading) + 0.12
     ax = canvas.axes(Box(4.15, start, 2.95, 3.15))
     colours = [MORE, _MIDDLING, LESS] if len(trends) == 3 else [MORE, LESS]
+    if factors[-1].grows:
+        colours.reverse()
     for trend, colour in zip(trends, colours, strict=True):
         (_draw_shares if run.outcome.is_diagnosis else _draw_scores)(ax, trend, colour)
     for ruler in (ax.xaxis, ax.yaxis):
@@ -46,8 +50,8 @@ def interaction_figure(run: Run) -> Figure:
     ax.set_ylabel(wrapped(subject, 2.9, 8))
     ax.set_xlabel("Pattern A (SD)", labelpad=2)
     for x, side, words in (
-        (0, "left", f"← {factors[0].measure.more}"),
-        (1, "right", f"{factors[0].measure.less} →"),
+        (0, "left", f"← {factors[0].ends[0]}"),
+        (1, "right", f"{factors[0].ends[1]} →"),
     ):
         ax.text(x, -0.12, words, ha=side, va="top", size=7, color=MUTED, transform=ax.transAxes)
     end = _legend(canvas, Box(3.75, start + 3.8, 3.35, 0), factors, trends, colours, run.outcome)
@@ -86,8 +90,8 @@ def _legend(
     canvas: Canvas, box: Box, factors: list[Factor], trends: list[Trend], colours: list[str], outcome: Outcome
 ) -> float:
     """A line a group, with its slope. Returns where it ends."""
-    measure = factors[-1].measure
-    names = [measure.more, "middling", measure.less] if len(trends) == 3 else [measure.more, measure.less]
+    least, most = factors[-1].ends
+    names = [least, "middling", most] if len(trends) == 3 else [least, most]
     canvas.text(box.left, box.top, "Third of B" if len(trends) == 3 else "Half of A", size=7, color=MUTED)
     canvas.text(box.right, box.top, "Change per SD of A (95% interval)", size=7, color=MUTED, ha="right")
     top = box.top

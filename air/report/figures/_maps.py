@@ -156,7 +156,7 @@ def _panel_row(
 ) -> float:
     """One cut of several maps, each with its name, meaning and key. Returns where the row ends."""
     cells = [cell._replace(width=cell.width - 0.12) for cell in canvas.row(top).cells(1, columns)]
-    start = top
+    start, backdrop = top, backdrop.around(cut)
     for cell, (name, meaning, _) in zip(cells, panels, strict=False):
         below = canvas.paragraph(cell, name, 8.5)
         start = max(start, canvas.paragraph(cell._replace(top=below), meaning, 6.5, color=MUTED) + 0.04)

@@ -25,7 +25,13 @@ def draw_overview(
     shown = draw_named(canvas, main, backdrop, layer, atlas)
     if not backdrop.is_slab:
         upper, lower = rest.cells(2, 1)
-        draw_cuts(canvas, upper, backdrop, [backdrop.strongest(layer, axis) for axis in range(3)], layer)
+        draw_cuts(
+            canvas,
+            upper,
+            backdrop,
+            [backdrop.strongest(layer, axis, unlike=shown) for axis in range(3)],
+            layer,
+        )
         draw_glass(canvas, lower, backdrop, layer)
         return
     cells = rest.cells(2, 3)

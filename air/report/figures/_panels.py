@@ -76,6 +76,7 @@ def draw_named(
 ) -> Cut:
     """The cut that shows most of `layer`, with the names of its main regions on its right."""
     cut = backdrop.strongest(layer)
+    backdrop = backdrop.around(cut)
     points = _label_points(backdrop, cut, layer, atlas) if layer and atlas else {}
     brain = box._replace(width=box.width - 0.135 * size) if points else box
     (ax,) = draw_cuts(canvas, brain, backdrop, [cut], layer, size - 0.5)

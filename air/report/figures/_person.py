@@ -18,7 +18,7 @@ from air.report._style import INK, MUTED, add_title
 from air.report.figures._attention import PATCH_COLOUR, patches_at
 from air.report.figures._backdrop import Backdrop, by_measure
 from air.report.figures._canvas import KEY_HEIGHT, Box, Canvas
-from air.report.figures._layer import WEIGHT, Layer, colour_limit
+from air.report.figures._layer import FADED, WEIGHT, Layer, colour_limit
 from air.report.figures._panels import draw_cuts, draw_named, outline_patch
 
 _RELATIONS = 12
@@ -68,7 +68,7 @@ def contribution_figure(
 
 
 def relations_figure(
-    title: str, predictor: Predictor, one: Study, backdrop: Backdrop, caution: str = ""
+    title: str, predictor: Predictor, one: Study, backdrop: Backdrop, caution: str = "", faded: bool = False
 ) -> Figure:
     """The paper's view: the middle slice, D_i on it, and the strongest entries of A_i."""
     cut, estimator, X = backdrop.middle, predictor.estimator, predictor.adjusted(one)
@@ -76,7 +76,7 @@ def relations_figure(
     pairs = strongest_pairs(estimator.relations(sample)[0][np.ix_(patches, patches)], patches, _RELATIONS)
     related = sorted({k for pair in pairs for k in pair[:2]})
 
-    canvas = Canvas()
+    canvas, backdrop = Canvas(), backdrop.around(cut)
     top = canvas.caution(0, caution) + 0.03
     cells = left, middle, right = canvas.row(top + 0.2, 1.95).cells(1, 3)
     for cell, name in zip(
@@ -104,7 +104,9 @@ def relations_figure(
     )
 
     deviation = by_measure(individual_deviation(predictor, one), backdrop.grid)
-    layer = Layer(deviation[0], colour_limit(deviation[:, cut.index]), WEIGHT, "lowers", "raises")
+    layer = Layer(
+        deviation[0], colour_limit(deviation[:, cut.index]), FADED if faded else WEIGHT, "lowers", "raises"
+    )
     draw_cuts(canvas, right, backdrop, [cut], layer)
     canvas.key(Box(right.centre - 0.8, right.bottom, 1.6, 0), layer, size=6.5)
     if len(deviation) > 1:
