@@ -44,7 +44,12 @@ _LOOK: dict[Any, Any] = {
     **{f"{axis}tick.major.size": 2.5 for axis in "xy"},
 }
 # Text stays editable, and the same figure gives the same bytes.
-_SAVING: dict[Any, Any] = {"pdf.fonttype": 42, "svg.fonttype": "none", "svg.hashsalt": "air"}
+_SAVING: dict[Any, Any] = {
+    "pdf.fonttype": 42,
+    "pdf.compression": 1,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "air",
+}
 # The inches that each figure's title and footer take. A page, which has its own, cuts them off.
 _TITLES: WeakKeyDictionary[Figure, float] = WeakKeyDictionary()
 _FOOTERS: WeakKeyDictionary[Figure, float] = WeakKeyDictionary()

@@ -4,7 +4,7 @@ from air.models import MODELS
 from air.run import Run
 
 MODEL_NAMES = {name: model.label for name, model in MODELS.items()}
-MODEL_NAMES |= {"covariates": "Covariates only", "mean": "Average score"}
+MODEL_NAMES |= {"covariates": "Covariates only", "mean": "Guessing the average"}
 
 
 def listed(words: list[str]) -> str:

@@ -2,40 +2,32 @@
 
 import subprocess
 import sys
-import tarfile
 import warnings
 from dataclasses import replace
-from pathlib import Path
 
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
+from scipy import ndimage
 
 import air
 from air import report
 from air.errors import InputError
-from air.imaging import Atlas, Space
+from air.imaging import Atlas
 from air.maps import Interaction
-from air.report.figures import finding_layers, interaction_sentence, map_layers, pattern_words
+from air.report.figures import finding_layers, interaction_sentence, map_layers, pattern_words, shown_map
 from air.steps.report import figures as write_figures
 from tests.report.drawn import layout_faults, words_of
 
 LONG = "Total of the Alzheimer's Disease Assessment Scale, $13$ items"
 
 
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("release")
-    with tarfile.open(Path(__file__).parents[1] / "released" / "0.1.0.tar.xz") as archive:
-        archive.extractall(folder, [each for each in archive if "results" in each.name], filter="data")
-    return folder / "results"
-
-
 @pytest.fixture
-def run(folder):
+def run(release):
     """A finished run, with an atlas of one deep region and two cortical ones."""
-    run = air.load_run(folder)
+    run = air.load_run(release / "results")
     labels = np.zeros(run.work.space.mask.shape, int)
     labels[:, 14:18, 15:20], labels[:, 10:20, 25:35], labels[:, 28:38, 25:35] = 1, 2, 3
     names = {1: "Left Hippocampus", 2: "Left Precentral Gyrus", 3: "Right Precentral Gyrus"}
@@ -141,7 +133,7 @@ def test_tissue_loss_is_blue_whichever_way_the_outcome_runs(run, sign, end):
 def test_each_measure_has_a_row_in_its_own_words(run):
     measures, space = ("grey_matter", "jacobian"), run.work.space
     run.settings = replace(run.settings, registration="nonlinear", measures=measures)
-    run.work.space = Space(space.grid, space.anatomy, space.mask, measures)
+    run.work.space = replace(space, measures=measures)
     pattern = np.concatenate([run.atlas.labels == 1, run.atlas.labels == 3], axis=-1)
     run.work.map, run.highlighted = lambda model, name: 1.0 * pattern, pattern
     figure = run.figure("findings")
@@ -153,6 +145,28 @@ def test_each_measure_has_a_row_in_its_own_words(run):
             True,
             False,
         )
+
+
+def test_a_factor_of_the_ventricles_speaks_of_their_growth(run):
+    run.settings = replace(run.settings, registration="nonlinear", measures=("jacobian",))
+    run.work.space = replace(run.work.space, measures=("jacobian",))
+    run.atlas.names[1] = "Left Lateral Ventricle"
+    plant(run, lambda a, b: a * (2 + b))  # a is the loss of volume
+    assert interaction_sentence(run) == (
+        "MMSE falls with larger volume in the left lateral ventricle, and more steeply in people who also have "
+        "smaller volume in the precentral gyrus."
+    )
+
+
+@pytest.mark.parametrize(("sample", "depth"), [("slice", 1), ("slab", 2)])
+def test_w_is_smoothed_without_leaving_its_patch(run, sample, depth):
+    run.settings = replace(run.settings, sample=sample, air=replace(run.settings.air, patch=4))
+    blocks = np.zeros((10, 48, 48))
+    blocks[2 : 2 + depth, 8:12, 20:24] = 1
+    run.work.map = lambda model, name: blocks
+    shown = shown_map(run, "air_centered", "W")
+    np.testing.assert_allclose(ndimage.center_of_mass(shown), ndimage.center_of_mass(blocks))
+    assert shown.sum() == pytest.approx(blocks.sum())
 
 
 def test_every_figure_holds_a_long_label_and_the_footer(run):
@@ -176,6 +190,8 @@ def test_formats_are_written_and_old_files_go(run, tmp_path, monkeypatch):
         (tmp_path / old).touch()
     write_figures(run, ["findings"])
     assert sorted(path.name for path in tmp_path.iterdir()) == ["findings.png", "findings.svg"]
+    top, bottom = map(float, Image.open(tmp_path / "findings.png").info["Drawing"].split())
+    assert 0.05 < top < 0.15 < 0.85 < bottom < 0.97
     drawing = (tmp_path / "findings.svg").read_text()
     assert ("DejaVu Serif" in drawing, "DejaVu Sans" in drawing, ">Where in the brain<" in drawing) == (
         True,
@@ -204,13 +220,13 @@ def test_any_script_renders_or_gets_one_warning(run, tmp_path):
     assert [str(each.message)[:38] for each in said] == ["No installed font has the characters \U0001b170"]
 
 
-def test_drawing_leaves_matplotlib_as_the_user_set_it(folder):
+def test_drawing_leaves_matplotlib_as_the_user_set_it(release):
     script = f"""
 import sys, air, matplotlib as mpl
 mpl.use("svg")
 mpl.rcParams.update({{"font.size": 30, "figure.constrained_layout.use": True}})
 before = dict(mpl.rcParams)
-figure = air.load_run({str(folder)!r}).figure("cohort")
+figure = air.load_run({str(release / "results")!r}).figure("cohort")
 assert dict(mpl.rcParams) == before and "matplotlib.pyplot" not in sys.modules
 assert figure.axes[0].get_xticklabels()[1].get_fontsize() == 8
 """

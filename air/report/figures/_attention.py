@@ -44,12 +44,14 @@ def attention_figure(run: Run, model: str) -> Figure:
     canvas.key(Box(left.left + 0.25, left.bottom, 1.7, 0), layers[measure], size=6.5)
 
     (ax,) = draw_cuts(canvas, middle._replace(width=middle.width - 0.15), backdrop, [cut], None)
+    colour, opacity = (MUTED, 0.3) if layers[measure].doubt else (PATCH_COLOUR, 1)
     samples, numbers, patches = patches_at(estimator, X, backdrop)
     pairs = strongest_pairs(relation_effects(estimator, samples, patches), patches, _RELATIONS)
     related = {k for pair in pairs for k in pair[:2]}
-    centres = {k: outline_patch(ax, backdrop, cut, (numbers == k).any(axis=0), PATCH_COLOUR) for k in related}
+    centres = {k: outline_patch(ax, backdrop, cut, (numbers == k).any(axis=0), colour) for k in related}
     for j, k, value in pairs:
-        line = {"alpha": 0.3 if layers[measure].doubt else 1} | {
+        line = {
+            "alpha": opacity,
             "arrowstyle": "-",
             "connectionstyle": "arc3,rad=0.2",
             "shrinkA": 0,

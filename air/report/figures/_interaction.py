@@ -24,7 +24,7 @@ def interaction_figure(run: Run) -> Figure:
     factors, trends = read_factors(run)
     canvas, backdrop, top = Canvas(), backdrop_of(run), 0.05
     for letter, factor in zip("AB", factors, strict=False):
-        top = _heading(canvas, Box(0.08, top, 3.3, 0), letter, factor.words) + 0.06
+        top = _heading(canvas, Box(0.08, top, 3.55, 0), letter, factor.words) + 0.06
         main = Box(0.2, top, 3.15, 1.8)
         if not backdrop.is_slab:
             others = [axis for axis in range(3) if axis != backdrop.axis]
@@ -38,7 +38,7 @@ def interaction_figure(run: Run) -> Figure:
 
     subject = "Share of cases" if run.outcome.is_diagnosis else f"Observed {run.outcome.label}"
     heading = f"{subject} against A" + ", by thirds of B" * (len(factors) == 2)
-    start = _heading(canvas, Box(3.6, 0.05, 3.5, 0), "ABC"[len(factors)], heading) + 0.12
+    start = _heading(canvas, Box(3.7, 0.05, 3.4, 0), "ABC"[len(factors)], heading) + 0.12
     ax = canvas.axes(Box(4.15, start, 2.95, 3.15))
     colours = [MORE, _MIDDLING, LESS] if len(trends) == 3 else [MORE, LESS]
     if factors[-1].grows:

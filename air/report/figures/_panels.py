@@ -72,10 +72,16 @@ def show(ax: Axes, picture: NDArray, extent: tuple[float, float, float, float]) 
 
 
 def draw_named(
-    canvas: Canvas, box: Box, backdrop: Backdrop, layer: Layer | None, atlas: Atlas | None, size: float = 7.5
+    canvas: Canvas,
+    box: Box,
+    backdrop: Backdrop,
+    layer: Layer | None,
+    atlas: Atlas | None,
+    size: float = 7.5,
+    cut: Cut | None = None,
 ) -> Cut:
-    """The cut that shows most of `layer`, with the names of its main regions on its right."""
-    cut = backdrop.strongest(layer)
+    """A cut, by default the one that shows most of `layer`, with the names of its main regions on its right."""
+    cut = cut or backdrop.strongest(layer)
     backdrop = backdrop.around(cut)
     points = _label_points(backdrop, cut, layer, atlas) if layer and atlas else {}
     brain = box._replace(width=box.width - 0.135 * size) if points else box
@@ -128,13 +134,16 @@ def _label_points(backdrop: Backdrop, cut: Cut, layer: Layer, atlas: Atlas) -> d
         if weak or len(points) == _LABELS or strength.max() < 0.7 * abs(region.mean):
             continue
         # A voxel well inside the region leaves no doubt, and one near the names keeps the line short.
-        merit = ndimage.gaussian_filter(strength, 1.2) * (strength > 0) * np.linspace(0.3, 1, values.shape[1])
+        merit = (
+            ndimage.gaussian_filter(strength, 1.2) * (strength > 0) * np.geomspace(0.08, 1, values.shape[1])
+        )
         row, column = np.unravel_index(merit.argmax(), values.shape)
         x, y = (
             backdrop.millimetres(axis, float(at))
             for axis, at in zip(cut.in_plane, (column, row), strict=True)
         )
-        points[region.sided_name] = x, y
+        on_its_side = atlas.names[labels[row, column]].lower().startswith(region.side)
+        points[region.sided_name if on_its_side else region.name] = x, y
     return dict(sorted(points.items(), key=lambda item: item[1][1]))
 
 

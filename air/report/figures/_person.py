@@ -1,6 +1,7 @@
 """Figures of one person."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import nibabel as nib
 import numpy as np
@@ -46,11 +47,12 @@ def contribution_figure(
     canvas = Canvas()
     main = Box(0.08, 0.05, 3.1 if atlas else 2.3, 2.1)
     rest = Box(main.right + 0.1, 0.05, canvas.width - main.right - 0.18, 1.55)
-    shown = draw_named(canvas, main, backdrop, layer, atlas)
+    # The large cut shows most of what moved the prediction the way it went.
+    shown = backdrop.strongest(replace(layer, only=density * density.sum() > 0))
+    draw_named(canvas, main, backdrop, layer, atlas, cut=shown)
     if backdrop.is_slab:
-        others = [cut for cut in backdrop.spread(4) if cut != shown]
-        cuts = others if len(others) < 4 else sorted(others, key=lambda cut: abs(cut.index - shown.index))[1:]
-        cuts.sort(key=lambda cut: cut.index)
+        cuts = backdrop.spread(4)
+        cuts.remove(min(cuts, key=lambda cut: abs(cut.index - shown.index)))
     else:
         cuts = [backdrop.strongest(layer, axis) for axis in range(3) if axis != shown.axis]
     if cuts:
@@ -97,7 +99,7 @@ def relations_figure(
     canvas.text(
         middle.centre,
         middle.bottom + 0.1,
-        "solid: positive; dashed: negative",
+        "in the published model; dashed if negative",
         size=6.5,
         ha="center",
         color=MUTED,

@@ -27,7 +27,7 @@ def shown_map(run: Run, model: str, name: str) -> NDArray:
     values = run.work.map(model, name)
     if name == "pattern":
         return worse_end(run) * values
-    return _between_patches(run, values) if name == "W" else values
+    return _between_patches(run, model, values) if name == "W" else values
 
 
 def map_layers(run: Run, model: str, name: str) -> Layers:
@@ -101,9 +101,9 @@ def _in_brain(run: Run, values: NDArray) -> dict[Measure, NDArray]:
     return {measure: parts[measure.name] * brain for measure in measures_of(run.settings.preprocessing)}
 
 
-def _between_patches(run: Run, values: NDArray) -> NDArray:
+def _between_patches(run: Run, model: str, values: NDArray) -> NDArray:
     """W's map has one value a patch. This runs smoothly from each patch's centre to the next, within a measure."""
-    sides = np.broadcast_to(run.settings.air.patch, 2 if run.settings.sample == "slice" else 3)
+    sides = np.broadcast_to(run.settings.recipe(model).patch, 2 if run.settings.sample == "slice" else 3)
     sides = np.r_[1, sides][-3:]
     parts = split_measures(values[:: sides[0], :: sides[1], :: sides[2]], run.work.space.measures).values()
     return np.concatenate(
