@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from air import maps, report
 from air.errors import InputError
 from air.evaluation import Scored, TrainedModel, load_model, tabulate, validate
-from air.files import write_tsv
+from air.files import read_tsv, write_tsv
 from air.imaging import join_people, scan_files
 from air.progress import progress
 from air.run import Results, overwritten
@@ -51,6 +51,7 @@ def predict(
     inputs = [model, *filter(None, [table]), *(file for scan in scans for file in scan_files(scan))]
     if lost := overwritten(inputs, _written(output)):
         raise InputError(f"{lost[0]} is an input, and would be overwritten. Choose another --output.")
+    earlier = _of_earlier_call(output)
     known, notes = trained.describe(scans, table, id_column, id_pattern, outcome)
     for note in notes:
         print(f"Note: {note}", file=sys.stderr)
@@ -69,7 +70,7 @@ def predict(
             raise InputError("No scan could be scored. The reasons are above.")
         write_tsv(folder / "predictions.tsv", predictions)
         validation = _validate(predictions, signatures, trained, folder / "validation.tsv") if table else []
-        _replace(output, folder)
+        _replace(output, earlier, folder)
     listed = _listed(predictions.dropna(subset="predicted"), trained) if count <= _LISTED else []
     print(
         *listed,
@@ -117,8 +118,18 @@ def _written(folder: Path) -> list[Path]:
     return [path for pattern in _WRITTEN for path in folder.glob(pattern)]
 
 
-def _replace(output: Path, new: Path) -> None:
-    earlier = _written(output)
+def _of_earlier_call(output: Path) -> list[Path]:
+    """The files to replace. Pages are known by the ids of the earlier table, and without one nothing is ours."""
+    table = output / "predictions.tsv"
+    is_ours = table.is_file() and table.read_bytes().startswith(b"id\tpredicted\tlower\tupper\t")
+    ids = set(read_tsv(table)["id"]) if is_ours else set()
+    found = [path for path in _written(output) if path.suffix != ".html" or path.stem in ids]
+    if found and not is_ours:
+        raise InputError(f"{found[0]} is yours, and would be lost. Move it, or choose another --output.")
+    return found
+
+
+def _replace(output: Path, earlier: list[Path], new: Path) -> None:
     for path in earlier:
         path.unlink()
     for path in _written(new):

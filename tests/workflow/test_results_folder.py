@@ -92,6 +92,12 @@ def test_predict_replaces_earlier_results_whole_or_not_at_all(original, tmp_path
     def contents():
         return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
 
+    (tmp_path / "pages").mkdir()
+    (tmp_path / "pages" / "index.html").write_text("mine")
+    (tmp_path / "predictions.tsv").write_text("mine")
+    assert predict(scans[0]) == 1
+    (tmp_path / "predictions.tsv").unlink()
+
     assert predict(scans[0]) == 0
     (tmp_path / "maps" / "ID000x" / "D_i.nii.gz").write_text("of an earlier model")
     (tmp_path / "validation.tsv").write_text("id\tMMSE\nID001x\t25\n")
@@ -105,6 +111,7 @@ def test_predict_replaces_earlier_results_whole_or_not_at_all(original, tmp_path
 
     assert predict(scans[1]) == 0
     assert [path.name for path in (tmp_path / "maps").iterdir()] == ["ID001x"]
+    assert sorted(path.stem for path in (tmp_path / "pages").iterdir()) == ["ID001x", "index"]
     assert ((tmp_path / "validation.tsv").exists(), (tmp_path / "notes.txt").exists()) == (False, True)
     written = pd.read_csv(tmp_path / "predictions.tsv", sep="\t")
     in_python = air.load_model(model).predict([scans[1]])
