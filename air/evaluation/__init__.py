@@ -3,7 +3,13 @@
 from air.evaluation._assessment import Analysis, Assessment, assess_folds, assess_test, prediction_rows
 from air.evaluation._baselines import BUILT_IN_BASELINES, Baseline, baselines_of
 from air.evaluation._covariates import design, imputed, is_complete, learn_terms
-from air.evaluation._external import check_brains_apart, check_ids_apart, score_test, validate
+from air.evaluation._external import (
+    check_brains_apart,
+    check_ids_apart,
+    check_test_columns,
+    score_test,
+    validate,
+)
 from air.evaluation._familiarity import Familiarity
 from air.evaluation._intervals import Intervals, covered_out_of_fold
 from air.evaluation._metrics import (
@@ -19,7 +25,15 @@ from air.evaluation._parameters import parameters_of
 from air.evaluation._predictor import Predictor
 from air.evaluation._recipe import Recipe
 from air.evaluation._store import load_model, load_predictor, save_model, save_predictor
-from air.evaluation._study import COLUMN, COVARIATE, VOLUME, Study, covariate_columns, has_sites
+from air.evaluation._study import (
+    COLUMN,
+    COVARIATE,
+    VOLUME,
+    Study,
+    covariate_columns,
+    has_sites,
+    site_is_known,
+)
 from air.evaluation._trained import (
     Scored,
     TableRules,
@@ -71,6 +85,7 @@ __all__ = [
     "check_covariates",
     "check_ids_apart",
     "check_size",
+    "check_test_columns",
     "cohort_percentiles",
     "compare_models",
     "covariate_columns",
@@ -96,6 +111,7 @@ __all__ = [
     "save_predictor",
     "score_test",
     "shuffle_people",
+    "site_is_known",
     "split",
     "subgroups",
     "summarize_errors",

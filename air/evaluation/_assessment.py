@@ -9,11 +9,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from air.evaluation._baselines import Baseline, baselines_of, within
-from air.evaluation._covariates import is_complete
+from air.evaluation._covariates import blank_unseen, is_complete
 from air.evaluation._metrics import compare_models, errors_by_group, subgroups, summarize_errors
 from air.evaluation._outcome import Outcome
-from air.evaluation._study import covariate_columns, has_sites
-from air.evaluation._verdict import COMPLETE, WITHIN_SITES
+from air.evaluation._study import covariate_columns, has_sites, site_is_known
+from air.evaluation._verdict import COMPLETE, WITHIN_SITES, WITHIN_TEST
+
+_NO_FOLD = -1  # of a test set
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,8 @@ def assess_test(
         return baseline.predict(train, test, outcome, analysis.inner_folds, analysis.seed)[None]
 
     once = {model: values[None] for model, values in predicted.items()}
-    return _assess(test.assign(fold=-1), once, from_training, outcome, analysis, has_sites(train))
+    table = blank_unseen(train, test).assign(fold=_NO_FOLD)
+    return _assess(table, once, from_training, outcome, analysis, has_sites(train))
 
 
 def prediction_rows(table: pd.DataFrame, model: str, predicted: NDArray, outcome: Outcome) -> pd.DataFrame:
@@ -148,11 +151,9 @@ def _checks(
         predictions = predictions[predictions["id"].isin(table["id"])]
         checks[COMPLETE] = predictions[predictions["model"] != "covariates, within sites"]
     if has_sites(table):
-        # Without each site's mean error, knowing a scan's site is worth nothing.
-        site = predictions["id"].map(table.set_index("id")["site"])
-        cell = predictions.assign(site=site.to_numpy()).groupby(["model", "repeat", "site"]).ngroup()
-        centred = within(predictions[["observed", "predicted"]].to_numpy(), cell)
-        checks[WITHIN_SITES] = predictions.assign(observed=centred[:, 0], predicted=centred[:, 1])
+        checks[WITHIN_SITES] = _centred(predictions, table[site_is_known(table)])
+    elif (table["fold"] == _NO_FOLD).any():  # to the training set it may be another site
+        checks[WITHIN_TEST] = _centred(predictions, table.assign(site=""))
     found = [
         compare_models(rows, analysis.seed, metric).assign(check=name)
         for name, rows in checks.items()
@@ -171,3 +172,12 @@ def _checks(
     compared = pd.concat(found)[columns] if found else pd.DataFrame(columns=columns)
     is_reference = ~compared["reference"].isin(set(models) - {"homo"})
     return compared[compared["model"].isin(models) & is_reference]
+
+
+def _centred(predictions: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+    """The predictions for `table` without each site's mean error, so that knowing a scan's site is worth nothing."""
+    rows = predictions.merge(table[["id", "site"]], on="id")
+    cell = rows.groupby(["model", "repeat", "site"]).ngroup()
+    observed, predicted = within(rows[["observed", "predicted"]].to_numpy(), cell).T
+    # The mean differs a little between folds. Where sites explain the outcome, any steadier model would beat that.
+    return rows.assign(observed=observed, predicted=np.where(rows["model"] == "mean", 0, predicted))

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from air.errors import InputError
-from air.evaluation._study import covariate_columns
+from air.evaluation._study import COLUMN, COVARIATE, covariate_columns
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,18 @@ def is_complete(table: pd.DataFrame, columns: Sequence[str]) -> NDArray[np.bool_
     """Which rows have a value in each of `columns`."""
     cells = table[list(columns)]
     return (cells.notna() & (cells != "")).all(axis=1).to_numpy(bool)
+
+
+def blank_unseen(train: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
+    """`test` with blanks for the categories that `train` lacks, of which no fit can make more than of a blank.
+
+    A column that is the site or never varies is left alone, since the verdict takes each site's mean error off.
+    """
+    blanked = test.copy()
+    for name, values in test.filter(regex=f"^({COVARIATE}|{COLUMN})").select_dtypes(exclude="number").items():
+        if values.nunique() > 1 and not values.equals(test.get("site")):
+            blanked[name] = values.where(values.isin(train[name]), "")
+    return blanked
 
 
 def _values(column: pd.Series, level: str | None, known: list[str | None]) -> NDArray[np.float64]:

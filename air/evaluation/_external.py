@@ -5,8 +5,9 @@ from numpy.typing import NDArray
 
 from air.errors import InputError
 from air.evaluation._assessment import Analysis, Assessment, assess_test
+from air.evaluation._covariates import blank_unseen, design, is_complete, learn_terms
 from air.evaluation._metrics import summarize_errors
-from air.evaluation._study import Study
+from air.evaluation._study import COLUMN, COVARIATE, Study, covariate_columns
 from air.evaluation._trained import TrainedModel
 from air.imaging import KnownBrains
 
@@ -17,6 +18,18 @@ def check_ids_apart(train: pd.DataFrame, test: pd.DataFrame) -> None:
             raise InputError(
                 f"{len(shared)} of the test set are in the training set too, by their {column}, such as {shared[0]}. "
                 "Take them out of one of the two. If they are different people, give them different ids."
+            )
+
+
+def check_test_columns(train: pd.DataFrame, test: pd.DataFrame, adjusted: bool) -> None:
+    """Raise `InputError` for covariates and baseline columns of the test set that the fits could not use."""
+    design(learn_terms(train, [name for name in train if name.startswith((COVARIATE, COLUMN))]), test)
+    usable = blank_unseen(train, test)
+    for column in covariate_columns(train) if adjusted else ():
+        if not is_complete(usable, [column]).any():
+            raise InputError(
+                f"The covariate {column.removeprefix(COVARIATE)} is blank, or has only categories that the training "
+                "set lacks. Code it as it is there, or take it out of `cohort.covariates`."
             )
 
 
@@ -45,7 +58,8 @@ def score_test(
     models: dict[str, TrainedModel], train: pd.DataFrame, test: Study, analysis: Analysis
 ) -> Assessment:
     """Score the test set once with each model, beside baselines that are fitted on the rows of `train`."""
-    predicted = {name: model.predictor.predict_samples(test) for name, model in models.items()}
+    sited = Study(test.X, test.table.assign(site=test.table.get("site", "")))
+    predicted = {name: model.predictor.predict_samples(sited) for name, model in models.items()}
     found = assess_test(train, test.table, predicted, next(iter(models.values())).outcome, analysis)
     bounded = []
     for name, rows in found.predictions.groupby("model", sort=False):

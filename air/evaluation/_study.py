@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 # How the names of a table's columns start: the covariates, those of the named baselines, and regional volumes.
 COVARIATE, COLUMN, VOLUME = "covariate_", "column_", "volume_"
+MIN_COMPARED = 10  # people. The bootstrap of fewer is far too sure of itself
 
 
 @dataclass(frozen=True)
@@ -48,3 +49,9 @@ def covariate_columns(table: pd.DataFrame) -> list[str]:
 
 def has_sites(table: pd.DataFrame) -> bool:
     return "site" in table and table["site"].nunique() > 1
+
+
+def site_is_known(table: pd.DataFrame) -> NDArray[np.bool_]:
+    """The rows to compare within sites: blanks may hide several. With too few known, the blanks count as one site."""
+    known = (table["site"] != "").to_numpy(bool)
+    return known | (table["person"][known].nunique() < MIN_COMPARED)

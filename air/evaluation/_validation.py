@@ -10,10 +10,8 @@ from air.errors import InputError
 from air.evaluation._covariates import is_complete
 from air.evaluation._outcome import Outcome
 from air.evaluation._predictor import Predictor
-from air.evaluation._study import COLUMN, COVARIATE, Study, covariate_columns
+from air.evaluation._study import COLUMN, COVARIATE, MIN_COMPARED, Study, covariate_columns
 from air.models import assign_folds
-
-_MIN_COMPLETE = 10
 
 
 @dataclass(frozen=True)
@@ -86,10 +84,10 @@ def check_covariates(table: pd.DataFrame, adjusted: bool = False) -> None:
                 name = column.removeprefix(prefix)
                 raise InputError(f"No scan has a value for the {kind} {name}. Take it out of `{setting}`.")
     people = table["person"][is_complete(table, covariate_columns(table))].nunique()
-    if adjusted and people < min(_MIN_COMPLETE, table["person"].nunique()):
+    if adjusted and people < min(MIN_COMPARED, table["person"].nunique()):
         raise InputError(
             f"Only {people} people have every covariate, and an adjusted verdict rests on them alone. It needs "
-            f"{_MIN_COMPLETE}. Take the emptiest columns out of `cohort.covariates`."
+            f"{MIN_COMPARED}. Take the emptiest columns out of `cohort.covariates`."
         )
 
 

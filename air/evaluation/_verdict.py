@@ -7,11 +7,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from air.evaluation._study import MIN_COMPARED
 from air.models import MODELS
 
 ALPHA = 0.05
 NEGLIGIBLE = 0.01  # a difference under this share of the reference's error is a tie, however certain
-COMPLETE, WITHIN_SITES = "with every covariate", "within sites"  # the checks
+COMPLETE, WITHIN_SITES, WITHIN_TEST = (
+    "with every covariate",
+    "within sites",
+    "within the test set",
+)  # the checks
 
 
 @dataclass(frozen=True)
@@ -43,7 +48,7 @@ class Difference:
 
     @property
     def _matters(self) -> bool:
-        return abs(self.value) >= NEGLIGIBLE * self.reference_error
+        return self.people >= MIN_COMPARED and abs(self.value) >= NEGLIGIBLE * self.reference_error
 
 
 @dataclass(frozen=True)
@@ -93,8 +98,9 @@ def judge(
 
     own = tests[(tests["model"] == model) & (tests["reference"] != "homo")]
     lost, on_sites = own[~own["passed"]], own["check"] == WITHIN_SITES
+    on_everyone = [""] if adjusted else ["", WITHIN_TEST]
     failures = {
-        "mean": ((lost["reference"] == "mean") & (lost["check"] == "")).any(),
+        "mean": ((lost["reference"] == "mean") & lost["check"].isin(on_everyone)).any(),
         "covariates": (lost["check"] != WITHIN_SITES).any(),
         "sites": len(lost) > 0,
         "chance": by_chance,
@@ -115,5 +121,5 @@ def judge(
         bool(helped),
         failed,
         bool(on_sites.any()),
-        int(own["people"].min()),
+        int(own["people"][~on_sites].min()),
     )

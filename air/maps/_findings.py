@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from air.evaluation import Predictor, Study, covariate_columns, has_sites, is_complete
+from air.evaluation import Predictor, Study, covariate_columns, has_sites, is_complete, site_is_known
 from air.imaging import Atlas, Space, split_measures
 from air.maps._clusters import find_clusters
 from air.maps._coefficients import coefficient_maps, sign_agreement
@@ -97,12 +97,13 @@ def find(
 
 
 def _confounds(predictor: Predictor, table: pd.DataFrame) -> tuple[NDArray[np.bool_], NDArray[np.float64]]:
-    """The rows that have all that the model is adjusted for, and those covariates with any sites as columns."""
+    """The rows that have all the confounds, and those as columns: what the model is adjusted for, and any sites."""
     confounds = predictor.confounds(table)
+    rows = is_complete(table, covariate_columns(table) if predictor.recipe.adjust != "none" else []).copy()
     if has_sites(table):
         confounds = np.column_stack([confounds, pd.get_dummies(table["site"]).to_numpy(float)])
-    needed = covariate_columns(table) if predictor.recipe.adjust != "none" else []
-    return is_complete(table, needed).copy(), confounds
+        rows[rows] = site_is_known(table[rows])
+    return rows, confounds
 
 
 def _take(X: NDArray, rows: NDArray[np.bool_]) -> NDArray:

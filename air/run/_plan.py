@@ -16,7 +16,14 @@ import pandas as pd
 from air.cohort import Cohort, CohortSpec, match_cohort
 from air.config import Settings
 from air.errors import InputError, raise_problems
-from air.evaluation import Folding, check_covariates, check_ids_apart, check_size, training_ranges
+from air.evaluation import (
+    Folding,
+    check_covariates,
+    check_ids_apart,
+    check_size,
+    check_test_columns,
+    training_ranges,
+)
 from air.imaging import Grid, Preprocessing, ScanError, check_header, grid_for, scan_stamp
 from air.maps import check_atlas
 from air.models import MODELS
@@ -88,10 +95,16 @@ class Plan:
         return math.ceil(self.batches / 4)  # each takes seconds to set up
 
 
-def preflight(settings: Settings, cohort: Cohort | None = None, configs: Iterable[str | Path] = ()) -> Plan:
+def preflight(
+    settings: Settings,
+    cohort: Cohort | None = None,
+    configs: Iterable[str | Path] = (),
+    figures: Iterable[str] = (),
+) -> Plan:
     """Raise `InputError` for all that is known to go wrong later, and size the jobs.
 
-    `cohort` is the join, if the caller has made it already. `configs` are the files that the settings came from.
+    `cohort` is the join, if the caller has made it already. `configs` are the files that the settings came from,
+    and `figures` the names of the files that the report will draw.
     """
     _check_environment(settings)
     if settings.is_synthetic:
@@ -116,7 +129,7 @@ def preflight(settings: Settings, cohort: Cohort | None = None, configs: Iterabl
         [p for join in joins for p in join.scan_paths],
     )
     atlas = [path for path in (settings.atlas.image, settings.atlas.labels) if path]
-    _check_inputs_are_safe(Results(settings.output), settings.has_test, [*configs, *tables, *atlas, *scans])
+    _check_inputs_are_safe(settings, [*configs, *tables, *atlas, *scans], figures)
     megabytes = 4e-6 * training.scans * math.prod(grid.shape) * len(settings.measures)
     return Plan(
         training, test, folding, megabytes, *(_stamp(*map(scan_stamp, files)) for files in (atlas, tables))
@@ -137,9 +150,10 @@ def _test_part(settings: Settings, training: Part, grid: Grid) -> Part:
             raise InputError(
                 f"{test.paths[0]} is not on the grid of the training scans. Resample the scans to it."
             )
+        assert test.cohort
+        check_test_columns(scans, test.cohort.scans, settings.adjusted)
     except InputError as error:
         raise InputError(f"In the test set: {error}") from None
-    assert test.cohort
     check_ids_apart(scans, test.cohort.scans)
     return test
 
@@ -173,12 +187,19 @@ def _check_environment(settings: Settings) -> None:
         check_atlas(settings.atlas.image, settings.atlas.labels)
 
 
-def _check_inputs_are_safe(files: Results, with_test: bool, inputs: list[str | Path]) -> None:
-    lost = overwritten(inputs, files.written(with_test))
-    if not any(path.exists() for path in (files.lock, files.matched, files.provenance, files.root / "logs")):
-        lost += [
-            path for path in files.written(with_test) if path.exists()
-        ]  # no run has been here: these are the user's
+def _check_inputs_are_safe(settings: Settings, inputs: list[str | Path], figures: Iterable[str]) -> None:
+    files = Results(settings.output)
+    written = files.written(settings.has_test) + [files.figure(name) for name in figures]
+    lost = overwritten(inputs, written)
+    traces = (
+        files.lock,
+        files.matched,
+        files.provenance,
+        files.log("match"),
+        files.log("paper/table").parent,
+    )
+    if not any(path.exists() for path in traces):  # no run has been here, so what is there is the user's
+        lost += [path for path in written if path.exists()]
     if lost:
         raise InputError(
             f"A run into {files.root} would overwrite {lost[0]}, which is yours. Set another `output`, or move it."

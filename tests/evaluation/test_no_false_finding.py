@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import Ridge
 
+from air.errors import InputError
 from air.evaluation import (
     Analysis,
     Baseline,
@@ -14,6 +15,8 @@ from air.evaluation import (
     Recipe,
     Study,
     assess_folds,
+    assess_test,
+    check_test_columns,
     judge,
     split,
 )
@@ -97,3 +100,55 @@ def test_the_volumes_baseline_is_ridge_on_the_volumes_beside_unpenalised_columns
         Ridge(60 * alpha).fit(Z[:60], train["outcome"]).predict(Z[60:]) for alpha in np.logspace(-1, 0.5, 4)
     ]
     assert min(np.abs(predicted - ridge).max() for ridge in ridges) < 1e-4
+
+
+def test_sites_that_are_left_blank_do_not_pass_for_one():
+    rng, site = np.random.default_rng(0), np.arange(N) % 4
+    named = np.array(["a", "b", "", ""])[site]
+    verdict, voxels, _ = analyse(cohort(rng, 2 * site + 0.5 * rng.normal(size=N), [site], site=named))
+    assert (verdict.failed, voxels) == ("sites", [])
+
+
+def people(outcome, prefix="p", **columns):
+    ids = [f"{prefix}{k}" for k in range(len(outcome))]
+    return pd.DataFrame({"id": ids, "person": ids, "outcome": outcome, **columns})
+
+
+def failure(found, adjusted=False):
+    return judge("homo", found.metrics, found.comparisons, adjusted, np.empty(0), found.checks).failed
+
+
+def test_cases_from_one_site_and_controls_from_another_show_no_skill():
+    case, diagnosis = np.arange(63) % 2, Outcome("dx", (0, 1), cases=("1",), controls=("0",))
+    table = people(case.astype(float), site=case.astype(str))
+    fold = Folding(5, 3, 0, diagnosis=True).assign(table)
+    predicted = {"homo": 0.01 + 0.98 * case[None, :, None]}
+    assert failure(assess_folds(table, [fold], predicted, diagnosis, Analysis())) == "sites"
+
+
+@pytest.mark.parametrize(
+    ("size", "effect", "failed"), [(40, 1, None), (40, 0, "mean"), (1, 1, "mean"), (4, 1, "mean")]
+)
+def test_a_test_set_needs_ten_people_and_more_than_a_lucky_shift(size, effect, failed):
+    rng = np.random.default_rng(0)
+    train, test = people(rng.normal(size=50)), people(2 + rng.normal(size=size), "t")
+    predicted = 2 + effect * (test[["outcome"]].to_numpy() - 2) + 0.01 * rng.normal(size=(size, 1))
+    assert failure(assess_test(train, test, {"homo": predicted}, SCORE, Analysis())) == failed
+
+
+def test_categories_that_a_test_set_spells_otherwise_do_not_pass_for_an_imaging_effect():
+    rng, group = np.random.default_rng(0), np.arange(60) % 3
+    train, test = (
+        people(3 * group + rng.normal(size=60), prefix, covariate_group=np.array(names)[group])
+        for prefix, names in (("p", ["a", "b", "c"]), ("t", ["x", "b", "z"]))
+    )
+    found = assess_test(train, test, {"homo": 3.0 * group[:, None]}, SCORE, Analysis(adjusted=True))
+    assert failure(found, adjusted=True) == "covariates"
+    check_test_columns(train, test, adjusted=True)
+    for values, message in (
+        (group.astype(str), "only categories"),
+        (np.nan, "is blank"),
+        (group, "held text"),
+    ):
+        with pytest.raises(InputError, match=message):
+            check_test_columns(train, test.assign(covariate_group=values), adjusted=True)

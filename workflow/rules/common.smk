@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from air import __version__
 from air.config import HOME, Settings, check_yaml, resolve
 from air.maps import map_files, map_names
-from air.report import figure_formats
+from air.report import figure_formats, figure_names
 from air.run import Results, preflight
 from air.steps import server
 from air.terminal import memory_limit, refusing
@@ -26,7 +26,9 @@ with refusing():
     for path in workflow.configfiles:
         check_yaml(path)
     settings = Settings.from_config(resolve(config))
-    plan = preflight(settings, configs=workflow.configfiles)
+    drawn = [name for names in figure_names(settings).values() for name in names]
+    drawn = [f"{name}.{extension}" for name in drawn for extension in figure_formats(settings)]
+    plan = preflight(settings, configs=workflow.configfiles, figures=drawn)
     if settings.figures.font and workflow.is_main_process:
         from air.report import check_font
 
