@@ -49,10 +49,16 @@ class Records:
         """Whether nothing that the file was made from, however indirectly, has been made anew since."""
         return self._is_current(self._name(path))
 
-    def remove_outdated(self) -> list[Path]:
-        """Delete the files that are no longer current, and return them."""
+    def remove_outdated(self, wanted: Iterable[str | Path]) -> list[Path]:
+        """Delete the files that are no longer current, and return them.
+
+        If the report is `wanted`, so go the results that nothing wanted was made from. Fits stay, to be used again.
+        """
+        used = self._sources(map(self._name, wanted))
+        whole = self._name(self._files.report) in used
         names = [str(file.relative_to(self._files.records).with_suffix("")) for file in self._all()]
-        outdated = [self._files.root / name for name in names if not self._is_current(name)]
+        unused = {name for name in names if whole and name not in used and not name.startswith("work/")}
+        outdated = [self._files.root / name for name in names if name in unused or not self._is_current(name)]
         for path in outdated:
             if path.is_dir():
                 shutil.rmtree(path)
@@ -64,6 +70,16 @@ class Records:
         # The paper's studies read no cohort, and are finished by a run of their own.
         found = self._files.records.rglob("[!.]*.json")
         return sorted(file for file in found if file.relative_to(self._files.records).parts[0] != "paper")
+
+    def _sources(self, names: Iterable[str]) -> set[str]:
+        """`names`, and all that they were made from."""
+        found: set[str] = set()
+        pending = list(names)
+        while pending:
+            if (name := pending.pop()) not in found:
+                found.add(name)
+                pending += record["inputs"] if (record := self._of(name)) else []
+        return found
 
     def _is_current(self, name: str) -> bool:
         if name not in self._current:

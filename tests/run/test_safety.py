@@ -4,7 +4,8 @@ import pytest
 
 from air.config import Settings, resolve
 from air.errors import InputError
-from air.run import Results, Work, overwritten, preflight
+from air.files import write_text
+from air.run import Records, Results, Work, overwritten, preflight
 
 
 def test_an_input_is_recognised_by_any_link_or_spelling(tmp_path):
@@ -31,10 +32,24 @@ def test_an_input_is_recognised_by_any_link_or_spelling(tmp_path):
     assert overwritten([*lost, output / "scores.csv"], Results(output).written()) == lost
 
 
-def test_a_file_of_the_users_with_a_results_name_is_kept(tmp_path):
-    (tmp_path / "metrics.tsv").write_text("mine")
-    with pytest.raises(InputError, match=r"would overwrite .*metrics\.tsv"):
-        preflight(Settings.from_config(resolve({"output": str(tmp_path)})))
+@pytest.mark.parametrize("name", ["metrics.tsv", "figures/flow.pdf"])
+def test_a_file_of_the_users_with_a_results_name_is_kept(tmp_path, name):
+    write_text(tmp_path / name, "mine")
+    write_text(tmp_path / "logs" / "scanner.log", "mine")
+    with pytest.raises(InputError, match=f"would overwrite .*{name}"):
+        preflight(Settings.from_config(resolve({"output": str(tmp_path)})), figures=["flow.pdf"])
+
+
+def test_results_that_the_report_does_not_use_are_removed(tmp_path):
+    files = Results(tmp_path)
+    unused, fit = [files.permutations, files.test.cohort], files.permutation(0)
+    for path in (files.cohort, fit, *unused, files.report):
+        write_text(path, "")
+        records = Records(files)
+        records.write([path], records.describe("", [files.cohort] if path == files.report else []))
+    assert Records(files).remove_outdated([files.permutations]) == []
+    assert Records(files).remove_outdated([files.report]) == unused
+    assert all(path.exists() for path in (files.cohort, fit, files.report))
 
 
 def test_a_step_cannot_read_what_its_rule_does_not_list(tmp_path):

@@ -56,6 +56,7 @@ onstart:
 
 onsuccess:
     if (finished := Records(results)).is_current(results.report):
-        removed = [path for path in finished.remove_outdated() if results.records.parent not in path.parents]
+        wanted = [path for job in workflow.dag.jobs for path in job.output]
+        removed = [path for path in finished.remove_outdated(wanted) if results.records.parent not in path.parents]
         if removed:
             logger.warning(f"Removed {len(removed)} files of earlier settings, such as {removed[0]}.")
