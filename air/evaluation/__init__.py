@@ -28,6 +28,7 @@ from air.evaluation._store import load_model, load_predictor, save_model, save_p
 from air.evaluation._study import (
     COLUMN,
     COVARIATE,
+    MIN_COMPARED,
     VOLUME,
     Study,
     covariate_columns,
@@ -59,6 +60,7 @@ __all__ = [
     "BUILT_IN_BASELINES",
     "COLUMN",
     "COVARIATE",
+    "MIN_COMPARED",
     "MIN_GROUP",
     "NEGLIGIBLE",
     "RESAMPLES",

@@ -16,6 +16,7 @@ from air.config import Settings, with_defaults
 from air.errors import InputError
 from air.evaluation import (
     COVARIATE,
+    MIN_COMPARED,
     Outcome,
     Verdict,
     baselines_of,
@@ -186,3 +187,17 @@ class TestSet(Tables):
     @cached_property
     def verdict(self) -> Verdict:
         return self.judge(self.settings.featured, self.settings.adjusted)
+
+    @property
+    def assumptions(self) -> list[str]:
+        said, verdict = super().assumptions, self.verdict
+        if verdict.people < MIN_COMPARED:
+            said.append(
+                f"Under {MIN_COMPARED} people are too few to show skill, and their intervals are too narrow."
+            )
+        elif verdict.failed == "mean" and self.difference(self.settings.featured, "mean").better:
+            said.append(
+                "The model came closer than the training average, but did not clearly tell these people apart. "
+                "Another scanner could shift all predictions in that way."
+            )
+        return said

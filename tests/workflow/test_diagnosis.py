@@ -50,6 +50,8 @@ def test_the_classes_are_told_apart_in_the_folds_and_in_the_test_set(project):
     )
     assert set(run.test.baselines.query("model == 'mean'")["predicted"]) == {run.cohort["outcome"].mean()}
     assert "RMSE" not in (project.output / "report.html").read_text()
+    assert not run.test.verdict.skilled
+    assert "too few to show skill" in run.assumptions[-1]
 
 
 def test_predict_gives_a_test_scan_the_runs_own_number(project, tmp_path):
