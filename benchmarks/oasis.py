@@ -1,4 +1,4 @@
-"""Two checks of the whole workflow on OASIS-1: shuffled scores, and `air predict` on people it has not seen.
+"""Checks of the whole workflow on OASIS-1: shuffled scores and diagnoses, and `air predict` on new people.
 
     python benchmarks/oasis.py DATA
 
@@ -19,27 +19,32 @@ from air.cli import main as air
 TRAINING_PEOPLE = 160
 
 
-def run_on(folder: Path, name: str, table: pd.DataFrame, target: str) -> Path:
+def run_on(folder: Path, name: str, table: pd.DataFrame, config: str = "oasis1") -> Path:
     table.to_csv(folder / f"{name}.csv", index=False)
-    run(folder, example("oasis1", table=f"{name}.csv") | {"output": name}, f"{name}/{target}")
-    return folder / name / target
+    settings = {"output": name, "cache": "cache", "models": ["air_centered", "homo"]}
+    run(folder, example(config, table=f"{name}.csv") | settings, f"{name}/provenance.json")
+    return folder / name
 
 
-def shuffled(folder: Path, table: pd.DataFrame) -> None:
-    scores = np.random.default_rng(0).permutation(table["MMSE"])
-    found = load_run(run_on(folder, "shuffled", table.assign(MMSE=scores), "provenance.json").parent)
-    errors = found.metrics[["model", "rmse"]]
-    print(f"Shuffled scores\n{errors.round(2).to_string(index=False)}")
-    print(f"Skill: {found.verdict.skilled}. Highlighted voxels: {found.highlighted.sum()}.", flush=True)
+def shuffled(folder: Path, table: pd.DataFrame, column: str, config: str) -> None:
+    table = table.assign(**{column: np.random.default_rng(0).permutation(table[column])})
+    found = load_run(run_on(folder, column, table, config))
+    errors = found.metrics.filter(["model", "rmse", "auc", "brier"])
+    print(f"Shuffled {column}\n{errors.round(3).to_string(index=False)}")
+    print(
+        f"Skill: {found.verdict.skilled}. Highlighted voxels: {found.highlighted.sum()}. "
+        f"Factors: {found.interaction is not None}.",
+        flush=True,
+    )
 
 
 def unseen(folder: Path, table: pd.DataFrame) -> None:
     table = table.iloc[np.random.default_rng(0).permutation(len(table))]
-    model = run_on(folder, "trained", table[:TRAINING_PEOPLE], "models/air_centered.npz")
+    model = run_on(folder, "trained", table[:TRAINING_PEOPLE]) / "models" / "air_centered.npz"
     table.to_csv(folder / "scores.csv", index=False)
     scans = [folder / f"data/oasis1/nifti/{name}.nii.gz" for name in table["ID"][TRAINING_PEOPLE:]]
     arguments = [model, *scans, "--output", folder / "scored", "--table", folder / "scores.csv"]
-    air(["predict", *map(str, arguments)])
+    air(["predict", *map(str, arguments), "--no-maps"])
 
 
 if __name__ == "__main__":
@@ -49,5 +54,6 @@ if __name__ == "__main__":
     scored = pd.read_csv(data / "oasis1" / "oasis_cross-sectional.csv").dropna(subset="MMSE")
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch, "data").symlink_to(data)
-        shuffled(Path(scratch), scored)
+        shuffled(Path(scratch), scored, "MMSE", "oasis1")
+        shuffled(Path(scratch), scored, "CDR", "oasis1-diagnosis")
         unseen(Path(scratch), scored)
