@@ -117,6 +117,8 @@ def _annotate(axes: Axes, left: float, top: float, views: int, caption: str, col
     axes.text(
         left + views * VIEW_SIDE / 2, top + VIEW_SIDE, caption, color=color, size=6, ha="center", va="top"
     )
+    if top:  # the first row marks the sides for its columns
+        return
     sided = min(views, 2) * VIEW_SIDE  # the coronal and axial cuts
     for letter, x in (("L", left + 4), ("R", left + sided - 4)):
         axes.text(x, top + 8, letter, color="white", size=5, ha="center", va="center")

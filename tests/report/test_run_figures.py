@@ -4,13 +4,14 @@ import subprocess
 import sys
 import warnings
 from dataclasses import replace
+from types import SimpleNamespace
 
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
-from scipy import ndimage
+from scipy import ndimage, stats
 
 import air
 from air import report
@@ -18,6 +19,8 @@ from air.errors import InputError
 from air.imaging import Atlas
 from air.maps import Interaction
 from air.report.figures import finding_layers, interaction_sentence, map_layers, pattern_words, shown_map
+from air.report.figures._accuracy import share_interval
+from air.report.figures._factors import Trend
 from air.steps.report import figures as write_figures
 from tests.report.drawn import layout_faults, words_of
 
@@ -181,6 +184,59 @@ def test_every_figure_holds_a_long_label_and_the_footer(run):
             False,
             False,
         ), name
+
+
+def test_the_slopes_interval_and_the_shares_agree_with_other_routes():
+    x = np.random.default_rng(0).standard_normal(30)
+    y = x + np.abs(x) * np.random.default_rng(1).standard_normal(30)
+    slope = np.polyfit(x, y, 1)[0]
+    jackknife = sum((np.polyfit(np.delete(x, k), np.delete(y, k), 1)[0] - slope) ** 2 for k in range(30))
+    assert Trend.fit(x, y).margin == pytest.approx(stats.t.ppf(0.975, 28) * np.sqrt(jackknife))
+    wilson = stats.binomtest(3, 20).proportion_ci(method="wilson")
+    np.testing.assert_allclose(share_interval(3 / 20, 20), wilson, atol=1e-4)
+
+
+def test_the_curves_of_a_diagnosis(run):
+    run.outcome = replace(run.outcome, name="DX", cases=("AD",), controls=("CN",))
+    for table in (run.predictions, run.baselines):
+        table["observed"] = 1.0 * (table["observed"] < table["observed"].median())
+        table["predicted"] = np.where(
+            table["model"].isin(run.settings.models), 1 - table["predicted"] / 30, 0.4
+        )
+    run.metrics = run.metrics.assign(auc=0.8, auc_low=0.7, auc_high=0.9)
+    figure = run.figure("predicted_observed")
+
+    roc, calibration = figure.axes
+    own = run.predictions.query("model == 'air_centered'")
+    cases, controls = (own["predicted"][own["observed"] == value] for value in (1, 0))
+    area = stats.mannwhitneyu(cases, controls).statistic / len(cases) / len(controls)
+    assert np.trapezoid(*roc.lines[0].get_data()[::-1]) == pytest.approx(area)
+    # A baseline that gives everyone one probability has one point, and no slope.
+    np.testing.assert_allclose(calibration.lines[2].get_xydata(), [[0.4, own["observed"].mean()]])
+    assert layout_faults(figure) == []
+
+
+def test_the_flow_counts_each_scan_once(run):
+    def ledger(*causes):
+        return pd.DataFrame(
+            {"kind": "scan", "cause": causes, "path": [f"{k}.nii" for k in range(len(causes))]}
+        )
+
+    run.excluded = pd.concat(
+        [ledger("no score", *["in the test set"] * 3), ledger("no scan").assign(kind="score")]
+    )
+    run.settings = replace(run.settings, config=run.settings.config | {"test": {"select": {}}})
+    run.test = SimpleNamespace(
+        cohort=run.cohort[:2], excluded=ledger("no score", "failed QC"), outcome=run.outcome
+    )
+    assert [words for ax in run.figure("flow").axes if (words := words_of(ax.texts[0]))] == [
+        "28 scans found",
+        "1 scan left out: no score (1)",
+        "Cross-validation 24 scans of 24 people",
+        "3 scans set aside for testing",
+        "1 scan left out: failed QC (1)",
+        "Test set 2 scans of 2 people",
+    ]
 
 
 def test_formats_are_written_and_old_files_go(run, tmp_path, monkeypatch):

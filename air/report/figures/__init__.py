@@ -1,10 +1,9 @@
 """The figures of a run and of one person, and the colours, scales and names that pages share with them."""
 
-from air.report.figures._backdrop import PLANES, Backdrop, Cut, by_measure
+from air.report.figures._backdrop import Backdrop, Cut, by_measure
 from air.report.figures._catalogue import draw
-from air.report.figures._factors import interaction_sentence, read_factors
+from air.report.figures._factors import interaction_sentence
 from air.report.figures._layer import Layer
-from air.report.figures._maps import caution_of
 from air.report.figures._person import contribution_figure, contribution_limit, relations_figure
 from air.report.figures._regions import Region, main_regions, structure_of
 from air.report.figures._shown import (
@@ -19,7 +18,6 @@ from air.report.figures._shown import (
 )
 
 __all__ = [
-    "PLANES",
     "Backdrop",
     "Cut",
     "Layer",
@@ -27,7 +25,6 @@ __all__ = [
     "Region",
     "backdrop_of",
     "by_measure",
-    "caution_of",
     "contribution_figure",
     "contribution_limit",
     "draw",
@@ -37,7 +34,6 @@ __all__ = [
     "main_regions",
     "map_layers",
     "pattern_words",
-    "read_factors",
     "relations_figure",
     "shown_map",
     "structure_of",

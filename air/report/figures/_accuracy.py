@@ -29,6 +29,7 @@ def hero_accuracy(run: Run) -> Figure:
     """The featured model's scatter or ROC curve, in the test set if there is one."""
     canvas, model, outcome, scored = Canvas(HERO[0]), run.settings.featured, run.outcome, run.test or run
     rows = _rows(scored, model)
+    strongest = sorted(_drawn_baselines(scored), key=lambda name: scored.errors(name)[outcome.metric])[:2]
     across, up = _ROC_AXES
     if not outcome.is_diagnosis:
         across, up = (wrapped(f"{kind} {outcome.label}", 2, 9) for kind in ("Observed", "Predicted"))
@@ -39,7 +40,7 @@ def hero_accuracy(run: Run) -> Figure:
     ax = canvas.axes(Box((HERO[0] - side + room) / 2, top, side, side))
     if outcome.is_diagnosis:
         looks = _looks(scored)
-        for name in (model, *_drawn_baselines(scored)[:3]):
+        for name in (model, *strongest):
             label = "This model" if name == model else model_label(run, name)
             auc = f" ({scored.errors(name)['auc']:.2f})" if np.isfinite(scored.errors(name)["auc"]) else ""
             _draw_roc(ax, _rows(scored, name), label=wrapped(label + auc, 1.35, 7), **looks[name])
@@ -48,12 +49,11 @@ def hero_accuracy(run: Run) -> Figure:
     else:
         _draw_scatter(ax, rows, MODEL_COLOUR, 14)
         baselines = [
-            f"{model_label(run, name)}: {outcome.number(scored.errors(name)['rmse'])}"
-            for name in ("hippocampus", "covariates", "mean")
-            if name in set(scored.metrics["model"])
+            wrapped(f"{model_label(run, name)}: {outcome.number(scored.errors(name)['rmse'])}", 1.8, 7)
+            for name in (*strongest, "mean")
         ]
         words = "\n".join(["RMSE of baselines", *baselines])
-        ax.text(1.08, 0.025, words, size=7, color=MUTED, ha="right", va="bottom", transform=ax.transAxes)
+        ax.text(1.15, 0.025, words, size=7, color=MUTED, ha="right", va="bottom", transform=ax.transAxes)
     _frame(ax, (0, 1) if outcome.is_diagnosis else _ends(rows), across, up, 9)
     return canvas.finish(top + side + room)
 
@@ -107,7 +107,7 @@ def _draw_curves(canvas: Canvas, run: Run, scored: Scored) -> float:
         if name == run.settings.featured:
             low, high = share_interval(share, bins["person"].nunique().to_numpy())
             calibration.vlines(predicted, low, high, color=MODEL_COLOUR, linewidth=0.7)
-    place = {"loc": "upper left", "bbox_to_anchor": (-0.18, -0.17), "ncols": 2}
+    place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (-0.18, -0.17), "ncols": 2}
     roc.legend(list(calibration.lines), labels, fontsize=7.5, handlelength=2.6, columnspacing=1, **place)
     _frame(roc, (0, 1), *_ROC_AXES, 8)
     _frame(calibration, (0, 1), "Predicted probability", "Observed share of cases", 8)
@@ -155,8 +155,16 @@ def _ends(rows: pd.DataFrame) -> tuple[float, float]:
 
 def _draw_scatter(ax: Axes, rows: pd.DataFrame, colour: str, area: float) -> None:
     many = len(rows) > 1000
-    area, alpha = (area / 2, 0.25) if many else (area, 0.45)
-    ax.scatter(rows["observed"], rows["predicted"], area, colour, alpha=alpha, linewidths=0, rasterized=many)
+    alpha = float(np.interp(len(rows), [60, 200, 1000], [0.7, 0.45, 0.25]))
+    ax.scatter(
+        rows["observed"],
+        rows["predicted"],
+        area / (1 + many),
+        colour,
+        alpha=alpha,
+        linewidths=0,
+        rasterized=many,
+    )
 
 
 def _draw_roc(ax: Axes, rows: pd.DataFrame, **look: Any) -> None:

@@ -14,8 +14,8 @@ from air.run import Run
 
 _UNTESTED = "Untested: these maps include noise."
 _ON_FACTORS = (
-    "Each person's A and B come from a model that did not train on them. The maps show each voxel's covariance "
-    "with the factor, untested. An association is not a cause."
+    "Each person is placed by a model that did not train on them. The maps are each voxel's covariance with the "
+    "factor, untested. The slopes are unadjusted associations, not causes."
 )
 _ON_FINDINGS = "Coloured only where the link to the outcome has p ≤ 0.05, corrected for all voxels."
 _INTERVALS = "Intervals are 95%."

@@ -51,7 +51,7 @@ def error_by_score_figure(run: Run) -> Figure:
             ax.plot(x, own[measure], "osD"[k], color=colour, markersize=3.5, label=model_label(run, name))
     levels = bands[bands["model"] == run.settings.featured]
     ticks = [
-        f"{wrapped(level, 0.68, 7)}\nn = {n:,.0f}"
+        f"{wrapped(level, 0.55, 7)}\nn = {n:,.0f}"
         for level, n in zip(levels["level"], levels["n"], strict=True)
     ]
     across = wrapped(f"Observed {outcome.label}", 2.8, 8)

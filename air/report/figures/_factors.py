@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 
 from air.evaluation import Outcome
 from air.imaging import Measure
-from air.report._words import listed
+from air.report._words import capitalised, listed
 from air.report.figures._layer import Layer
 from air.report.figures._regions import Region, main_regions
 from air.report.figures._shown import backdrop_of, leading, tissue_layers
@@ -134,7 +134,7 @@ def sentence_of(factors: list[Factor], trends: list[Trend], outcome: Outcome) ->
     """It claims a change of slope only where the observed outcomes show one."""
     least, most, first = trends[0], trends[-1], factors[0].words
     subject = f"The share of cases ({outcome.case_label})" if outcome.is_diagnosis else outcome.label
-    subject = subject[:1].upper() + subject[1:]
+    subject = capitalised(subject)
     if not abs(most.slope - least.slope) > np.hypot(most.margin, least.margin):
         model = f"combines {first} with {factors[1].words}" if factors[1:] else f"bends the effect of {first}"
         return f"The model {model}, but the observed outcomes alone do not show this clearly."

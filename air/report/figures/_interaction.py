@@ -8,6 +8,7 @@ from scipy.special import stdtrit
 
 from air.evaluation import Outcome
 from air.report._style import MUTED, wrapped
+from air.report._words import capitalised
 from air.report.figures._accuracy import share_interval
 from air.report.figures._canvas import KEY_HEIGHT, Box, Canvas
 from air.report.figures._factors import Factor, Trend, read_factors
@@ -61,7 +62,7 @@ def interaction_figure(run: Run) -> Figure:
 def _heading(canvas: Canvas, box: Box, letter: str, words: str) -> float:
     canvas.text(box.left, box.top - 0.02, letter, size=11.5)
     beside = box._replace(left=box.left + 0.2, width=box.width - 0.2)
-    return canvas.paragraph(beside, words[:1].upper() + words[1:], 8.5)
+    return canvas.paragraph(beside, capitalised(words), 8.5)
 
 
 def _draw_scores(ax: Axes, trend: Trend, colour: str) -> None:

@@ -2,19 +2,20 @@
 
 import math
 
-import numpy as np
 from matplotlib.figure import Figure
 
 from air.maps import map_names
 from air.models import MODELS
 from air.report._contents import linear_models
 from air.report._style import MUTED, wrapped
+from air.report._words import capitalised
 from air.report.figures._backdrop import Backdrop, Cut
 from air.report.figures._canvas import HERO, KEY_HEIGHT, Box, Canvas
 from air.report.figures._layer import Layer
-from air.report.figures._overview import draw_overview
-from air.report.figures._panels import draw_cuts, draw_named
+from air.report.figures._overview import draw_glass, draw_overview
+from air.report.figures._panels import CAPTION, draw_cuts, draw_named, side_by_side
 from air.report.figures._shown import (
+    Layers,
     backdrop_of,
     doubt_of_individual,
     finding_layers,
@@ -48,7 +49,19 @@ def hero_map(run: Run) -> Figure:
         return canvas.finish(HERO[1])
     words = f"How brains differ {pattern_words(run)}"
     top = HERO[1] - 0.48 - 0.16 * len(wrapped(words, HERO[0] - 0.16, 9).splitlines())
-    draw_named(canvas, canvas.row(0.06, top - 0.1), backdrop_of(run), layer, run.atlas, size=8.5)
+    backdrop = backdrop_of(run)
+    glass = 0 if backdrop.is_slab else 0.8
+    main = canvas.row(0.06, top - 0.1 - glass)
+    draw_named(
+        canvas,
+        main._replace(left=main.left + glass / 3, width=main.width - glass / 3),
+        backdrop,
+        layer,
+        run.atlas,
+        size=8.5,
+    )
+    if glass:
+        draw_glass(canvas, canvas.row(main.bottom + 0.02, glass + CAPTION), backdrop, layer)
     below = canvas.paragraph(canvas.row(top), words, 9, ha="center")
     canvas.key(Box(0.45, below + 0.02, HERO[0] - 0.9, 0), layer, size=8.5)
     return canvas.finish(HERO[1])
@@ -63,7 +76,7 @@ def findings_figure(run: Run) -> Figure:
         return canvas.finish(top + 2.35)
     top = 0.05
     for measure, layer in layers.items():
-        heading = f"{_capital(measure.label)} {pattern_words(run)}"
+        heading = f"{capitalised(measure.label)} {pattern_words(run)}"
         if layer.shown.any():
             top = _heading(canvas, top, heading, "covariance with the prediction", layer)
             draw_overview(canvas, canvas.row(top, 2.3), backdrop, layer, run.atlas)
@@ -78,45 +91,29 @@ def maps_figure(run: Run, model: str) -> Figure:
     canvas, backdrop = Canvas(), backdrop_of(run)
     maps = {name: map_layers(run, model, name) for name in _NAMES if name in map_names(model)}
     meanings = _MEANINGS | {"pattern": f"how brains differ {pattern_words(run)}"}
-    top, lead = canvas.caution(0, caution_of(run, model)), leading(maps["pattern"])
-    cuts = backdrop.spread(5)
-    if not backdrop.is_slab:
-        cuts = [backdrop.strongest(maps["pattern"][lead], axis) for axis in range(3)]
-    if len(maps["pattern"]) > 1:
-        cut = backdrop.strongest(maps["pattern"][lead])
-        for measure in maps["pattern"]:
-            top = canvas.paragraph(canvas.row(top + 0.05), _capital(measure.label), 9.5) + 0.06
-            panels = [(_NAMES[name], meanings[name], maps[name][measure]) for name in maps]
-            top = _panel_row(canvas, top, backdrop, cut, panels, columns=_PANELS)
-        return canvas.finish(top)
     once = [name for name in maps if name != "pattern" and run.settings.sample == "slice"]
-    for name in (name for name in maps if name not in once):
-        top = _heading(canvas, top + 0.03, _NAMES[name], meanings[name], maps[name][lead])
-        height = 1.45 if backdrop.is_slab else 1.7
-        draw_cuts(canvas, canvas.row(top, height), backdrop, cuts, maps[name][lead])
+    for name in {"C", "D"}.intersection(once):
+        meanings[name] += "; one image for all slices"
+    panels = [(_NAMES[name], meanings[name], maps[name]) for name in maps]
+    top = canvas.caution(0, caution_of(run, model))
+    if len(maps["pattern"]) > 1:
+        return canvas.finish(_draw_panels(canvas, top, run, panels))
+    cuts, height = (backdrop.spread(5), 1.45) if backdrop.is_slab else (_planes(run), 1.7)
+    by_slice = len(panels) - len(once)
+    for name, meaning, layers in panels[:by_slice]:
+        (layer,) = layers.values()
+        top = _heading(canvas, top + 0.03, name, meaning, layer)
+        draw_cuts(canvas, canvas.row(top, height), backdrop, cuts, layer)
         top += height + 0.1
-    if once:
-        shared = f"; one image for all {len(backdrop.mask)} slices"
-        panels = [(_NAMES[name], meanings[name] + shared * (name != "W"), maps[name][lead]) for name in once]
-        top = _panel_row(canvas, top + 0.05, backdrop, backdrop.middle, panels, columns=3)
-    return canvas.finish(top)
+    return canvas.finish(_draw_panels(canvas, top, run, panels[by_slice:]) if once else top)
 
 
 def coefficients_figure(run: Run) -> Figure:
     """C of several models, each on its own scale."""
-    canvas, backdrop, top = Canvas(), backdrop_of(run), 0.05
-    weights = {model: map_layers(run, model, "C") for model in linear_models(run.settings)}
-    pattern = map_layers(run, run.settings.featured, "pattern")
-    cut = backdrop.middle if run.settings.sample == "slice" else backdrop.strongest(pattern[leading(pattern)])
-    columns = max(math.ceil(len(weights) / math.ceil(len(weights) / _PANELS)), 3)
-    top = canvas.caution(top, _no_skill(run, run.settings.featured))
-    for measure in pattern:
-        if len(pattern) > 1:
-            top = canvas.paragraph(canvas.row(top + 0.05), _capital(measure.label), 9.5) + 0.06
-        panels = [(MODELS[model].label, "", layers[measure]) for model, layers in weights.items()]
-        for first in range(0, len(panels), columns):
-            top = _panel_row(canvas, top, backdrop, cut, panels[first : first + columns], columns)
-    return canvas.finish(top)
+    canvas = Canvas()
+    panels = [(MODELS[model].label, "", map_layers(run, model, "C")) for model in linear_models(run.settings)]
+    top = canvas.caution(0, _no_skill(run, run.settings.featured))
+    return canvas.finish(_draw_panels(canvas, top, run, panels))
 
 
 def caution_of(run: Run, model: str) -> str:
@@ -146,28 +143,53 @@ def _heading(canvas: Canvas, top: float, name: str, meaning: str, layer: Layer |
     return max(below, top + KEY_HEIGHT) + 0.04
 
 
+def _planes(run: Run) -> list[Cut]:
+    """A cut in each plane through the findings, or through the middle if there are none."""
+    layers = finding_layers(run)
+    return [backdrop_of(run).strongest(layers[leading(layers)], axis) for axis in range(3)]
+
+
+def _draw_panels(canvas: Canvas, top: float, run: Run, panels: list[tuple[str, str, Layers]]) -> float:
+    """Several maps side by side, each with a name and a meaning, in a row a measure. Returns where they end."""
+    backdrop, measures = backdrop_of(run), list(panels[0][2])
+    columns = math.ceil(len(panels) / math.ceil(len(panels) / _PANELS))
+    if run.settings.sample == "slice":
+        cuts = [backdrop.middle]
+    elif columns > 2:
+        cuts = [_planes(run)[backdrop.axis]]
+    else:
+        cuts = backdrop.spread(3) if backdrop.is_slab else _planes(run)
+    for measure in measures:
+        top += 0.05
+        if len(measures) > 1:
+            top = canvas.paragraph(canvas.row(top), capitalised(measure.label), 9.5) + 0.06
+        row = [
+            (name, meaning * (measure == measures[0]), layers[measure]) for name, meaning, layers in panels
+        ]
+        for first in range(0, len(row), columns):
+            cells = canvas.row(top).cells(1, columns)
+            top = _panel_row(canvas, cells, backdrop, cuts, row[first : first + columns])
+    return top
+
+
 def _panel_row(
     canvas: Canvas,
-    top: float,
+    cells: list[Box],
     backdrop: Backdrop,
-    cut: Cut,
+    cuts: list[Cut],
     panels: list[tuple[str, str, Layer]],
-    columns: int,
 ) -> float:
-    """One cut of several maps, each with its name, meaning and key. Returns where the row ends."""
-    cells = [cell._replace(width=cell.width - 0.12) for cell in canvas.row(top).cells(1, columns)]
-    start, backdrop = top, backdrop.around(cut)
+    cells = [cell._replace(left=cell.left + 0.05, width=cell.width - 0.1) for cell in cells]
+    start = 0.0
     for cell, (name, meaning, _) in zip(cells, panels, strict=False):
-        below = canvas.paragraph(cell, name, 8.5)
-        start = max(start, canvas.paragraph(cell._replace(top=below), meaning, 6.5, color=MUTED) + 0.04)
-    across, up = np.ptp(backdrop.bounds[list(cut.in_plane)], axis=1)
-    height = min(cells[0].width * up / across, 1.85) + 0.15
+        below = cell._replace(top=canvas.paragraph(cell, name, 8.5, ha="center"))
+        start = max(start, canvas.paragraph(below, meaning, 6.5, color=MUTED, ha="center") + 0.04)
+    if len(cuts) == 1:
+        backdrop = backdrop.around(cuts[0])
+    room = cells[0]._replace(height=1.85 + CAPTION)
+    height = max(place.height for place in side_by_side(room, backdrop, [cut.axis for cut in cuts])) + CAPTION
     for cell, (_, _, layer) in zip(cells, panels, strict=False):
-        draw_cuts(canvas, cell._replace(top=start, height=height), backdrop, [cut], layer)
+        draw_cuts(canvas, cell._replace(top=start, height=height), backdrop, cuts, layer)
         width = min(cell.width, 1.75)
         canvas.key(Box(cell.centre - width / 2, start + height, width, 0), layer, size=6.5)
     return start + height + KEY_HEIGHT + 0.06
-
-
-def _capital(words: str) -> str:
-    return words[:1].upper() + words[1:]

@@ -33,6 +33,8 @@ def draw_overview(
             layer,
         )
         draw_glass(canvas, lower, backdrop, layer)
+        below = lower._replace(top=lower.bottom - CAPTION + 0.02)
+        canvas.paragraph(below, "seen through the whole brain", 6.5, ha="center", color=MUTED)
         return
     cells = rest.cells(2, 3)
     cuts = backdrop.spread(len(cells) - backdrop.in_mni)
@@ -75,14 +77,6 @@ def draw_glass(canvas: Canvas, box: Box, backdrop: Backdrop, layer: Layer | None
         else:
             silhouette = backdrop.grid.to_ras(backdrop.inside).any(axis).T
             ax.contour(silhouette, [0.5], origin="lower", extent=extent, colors=INK, linewidths=0.5)
-    canvas.text(
-        box.centre,
-        box.bottom - CAPTION + 0.02,
-        "seen through the whole brain",
-        ha="center",
-        size=6.5,
-        color=MUTED,
-    )
 
 
 @cache

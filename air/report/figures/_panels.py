@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from air.imaging import Atlas
-from air.report._style import DPI, INK, MUTED, wrapped
+from air.report._style import DPI, INK, MUTED, text_height, wrapped
+from air.report._words import capitalised
 from air.report.figures._backdrop import Backdrop, Cut
 from air.report.figures._canvas import Box, Canvas
 from air.report.figures._layer import Layer
@@ -84,27 +85,33 @@ def draw_named(
     cut = cut or backdrop.strongest(layer)
     backdrop = backdrop.around(cut)
     points = _label_points(backdrop, cut, layer, atlas) if layer and atlas else {}
-    brain = box._replace(width=box.width - 0.135 * size) if points else box
+    brain = box._replace(width=box.width - 0.15 * size) if points else box
     (ax,) = draw_cuts(canvas, brain, backdrop, [cut], layer, size - 0.5)
-    (place,) = side_by_side(brain, backdrop, [cut.axis])
-    (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
-    step = min(0.04 * size / place.height, 1 / _LABELS)
-    heights = _apart([(y - bottom) / (top - bottom) for _, y in points.values()], step)
-    starts = [(right + 0.05 * (right - left), bottom + height * (top - bottom)) for height in heights]
-    # The shortest lines in total do not cross.
-    order = min(
-        permutations(points), key=lambda names: sum(map(math.dist, map(points.__getitem__, names), starts))
-    )
-    for name, height in zip(order, heights, strict=True):
-        point = points[name]
-        words = wrapped(name[0].upper() + name[1:], max(box.right - place.right - 0.08, 0.15 * size), size)
-        line = {"arrowstyle": "-", "color": INK, "linewidth": 0.5, "relpos": (0, 0.5), "shrinkB": 0}
-        at = (1 + 0.08 / place.width, height)
-        ax.annotate(words, point, at, textcoords="axes fraction", arrowprops=line, size=size, va="center")
-        ax.plot(
-            *point, "o", color="white", markersize=2.6, markeredgecolor=INK, markeredgewidth=0.5, zorder=4
-        )
+    if points:
+        (place,) = side_by_side(brain, backdrop, [cut.axis])
+        room = box.right - place.right - _GAP
+        names = {wrapped(capitalised(name), room, size): point for name, point in points.items()}
+        _draw_names(ax, place, names, size)
     return cut
+
+
+def _draw_names(ax: Axes, place: Box, points: dict[str, tuple[float, float]], size: float) -> None:
+    """As many of the first names as fit, in a column, each with a line to its point."""
+    (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
+    step = (max(text_height(name, size) for name in points) + 0.06) / place.height
+    names = list(points)[: max(int(1 / step), 1)]
+    heights = _apart(sorted((points[name][1] - bottom) / (top - bottom) for name in names), step)
+    starts = [
+        (right + _GAP / place.width * (right - left), bottom + height * (top - bottom)) for height in heights
+    ]
+    # The lines that are shortest in total do not cross.
+    order = min(
+        permutations(names), key=lambda order: sum(map(math.dist, map(points.__getitem__, order), starts))
+    )
+    line = {"arrowstyle": "-", "color": INK, "linewidth": 0.5, "relpos": (0, 0.5), "shrinkB": 0}
+    for name, start in zip(order, starts, strict=True):
+        ax.annotate(name, points[name], start, arrowprops=line, size=size, va="center")
+        ax.plot(*points[name], "wo", markersize=2.6, markeredgecolor=INK, markeredgewidth=0.5, zorder=4)
 
 
 def outline_patch(
@@ -123,7 +130,7 @@ def outline_patch(
 
 
 def _label_points(backdrop: Backdrop, cut: Cut, layer: Layer, atlas: Atlas) -> dict[str, tuple[float, float]]:
-    """For the main regions that show in `cut`, a coloured voxel of each, from the bottom up."""
+    """For the main regions that show in `cut`, a coloured voxel of each, the strongest region first."""
     drawn = backdrop.mask & backdrop.inside
     regions = main_regions(atlas, layer.shown, drawn)
     values, labels = backdrop.picture(layer.shown * drawn, cut), backdrop.picture(atlas.labels, cut)
@@ -142,9 +149,9 @@ def _label_points(backdrop: Backdrop, cut: Cut, layer: Layer, atlas: Atlas) -> d
             backdrop.millimetres(axis, float(at))
             for axis, at in zip(cut.in_plane, (column, row), strict=True)
         )
-        on_its_side = atlas.names[labels[row, column]].lower().startswith(region.side)
+        on_its_side = atlas.names[int(labels[row, column])].lower().startswith(region.side)
         points[region.sided_name if on_its_side else region.name] = x, y
-    return dict(sorted(points.items(), key=lambda item: item[1][1]))
+    return points
 
 
 def _apart(heights: list[float], step: float) -> NDArray:
@@ -152,4 +159,4 @@ def _apart(heights: list[float], step: float) -> NDArray:
     steps = step * np.arange(len(heights))
     lowest = np.array(heights) - steps
     pushed = (np.maximum.accumulate(lowest) + np.minimum.accumulate(lowest[::-1])[::-1]) / 2
-    return np.clip(pushed, 0.08, 0.92 - steps.max(initial=0)) + steps
+    return np.clip(pushed, 0.45 * step, 1 - 0.45 * step - steps.max(initial=0)) + steps
