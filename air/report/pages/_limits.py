@@ -87,7 +87,8 @@ def _extent(run: Run) -> str:
 
 
 def _left_out(run: Run) -> str:
-    failed, kept = int((~run.qc["passed"]).sum()), int(run.qc["forced"].sum())
+    qc = pd.concat([run.qc, *([run.test.qc] if run.test else [])])
+    failed, kept = int((~qc["passed"]).sum()), int(qc["forced"].sum())
     if not failed:
         return ""
     fate = f"The researcher kept {kept} of them." if kept else "Those left out may differ from the rest."

@@ -8,6 +8,7 @@ from air.report.pages._places import by_change, changes, named, places, sides
 from air.run import Run
 
 _IN_THE_FINDING, _IN_THE_SECTION = 2, 3  # regions that are named
+_FEW = 30  # people, below which a bootstrap interval is clearly too narrow
 
 
 def finding(run: Run) -> str:
@@ -36,12 +37,8 @@ def answers(run: Run) -> dict[str, str]:
         found["Better than the baselines?"] = _against_baselines(run, lead)
     if "hippocampus" in set(lead.metrics["model"]):
         found["Does it beat hippocampal volume?"] = _against_volumes(run, lead)
-    if model := run.verdict.individualized:
-        gain, helped = lead.difference(model, "homo"), lead.verdict.individualizing_helped
-        answer = "Yes" if helped else "No, it did worse" if gain.worse else "Not clearly"
-        found["Did individualizing help?"] = (
-            f"{answer}: {_errors(run, lead, model, 'homo')} with one rule for all brains."
-        )
+    if run.verdict.individualized:
+        found["Did individualizing help?"] = _against_one_rule(run, run.verdict.individualized)
     return found | {"How far to trust it?": _trust(run, lead)}
 
 
@@ -164,6 +161,16 @@ def _against_volumes(run: Run, lead: Lead) -> str:
     )
 
 
+def _against_one_rule(run: Run, model: str) -> str:
+    """Cross-validation decides, as it does whether the factors are drawn."""
+    helped, worse = run.verdict.individualizing_helped, run.difference(model, "homo").worse
+    sentence = f"{'Yes' if helped else _answer(run, False, worse)}: {_errors(run, run, model, 'homo')} with one rule for all brains"
+    if run.test is None:
+        return f"{sentence}."
+    unconfirmed = helped and not run.test.verdict.individualizing_helped
+    return f"{sentence}, in cross-validation.{' The test set did not confirm it.' if unconfirmed else ''}"
+
+
 def _answer(lead: Lead, better: bool, worse: bool) -> str:
     """A model without skill beats nothing, however badly the other does."""
     return "Yes" if better and lead.verdict.skilled else "No, it did worse" if worse else "Not clearly"
@@ -185,10 +192,12 @@ def _trust(run: Run, lead: Lead) -> str:
     else:
         times = f", in {settings.repeats} different splits" if settings.repeats > 1 else ""
         sentences = [f"The verdict rests on {who}, each predicted by a model that never saw them{times}."]
+    if verdict.people < _FEW:
+        sentences.append("With so few, the intervals are rough.")
     if verdict.failed == "sites":
         sentences.append("The skill did not hold within sites.")
     elif verdict.within_sites and verdict.skilled:
-        sentences.append("It held within sites.")
+        sentences.append("The skill held within sites.")
     if (p := run.verdict.p_value) is not None:
         as_good = round(p * (settings.permutations + 1)) - 1
         refits = counted(settings.permutations, "refit")
