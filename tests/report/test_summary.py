@@ -13,7 +13,7 @@ from air.report.pages import _summary as summary
 from air.report.pages import methods_markdown
 from air.report.pages._cohort_table import cohort_table
 from air.report.pages._settings import shown_config
-from air.report.pages._tables import accuracy_table, regions_table
+from air.report.pages._tables import accuracy_table, parameters_table, regions_table
 from air.run import Run
 
 PEOPLE = 100
@@ -155,9 +155,20 @@ def test_the_cohort_table_counts_what_is_missing_and_hides_ids_and_dates(make_ru
     columns = {"smokes": yes_no, "drinks": yes_no[::-1], "a": blanks, "b": blanks[::-1], "day": "2020-01-02"}
     run = make_run(**{f"covariate_{name}": values for name, values in columns.items()})
     run.cohort["covariate_code"] = [f"code{k}" for k in range(PEOPLE)]
-    expected = {"smokes: yes": "50 (50%)", "drinks: yes": "50 (50%)", "a: missing": "3", "b: missing": "3"}
-    expected |= {"day: group 1": "100 (100%)", "code: distinct values": "100"}
+    expected = {"Smokes: yes": "50 (50%)", "Drinks: yes": "50 (50%)", "A: missing": "3", "B: missing": "3"}
+    expected |= {"Day: group 1": "100 (100%)", "Code: distinct values": "100"}
     assert dict(cohort_table(run).rows).items() >= expected.items()
+
+
+def test_a_coefficient_does_not_give_away_a_date(make_run):
+    run = make_run(covariate_day=["2020-01-02", "2020-03-04"] * 50, covariate_sex=["F", "M"] * 50)
+    names = [
+        "coefficient of day: 2020-03-04 against 2020-01-02",
+        "coefficient of sex: M against F",
+        "lambda1",
+    ]
+    vars(run)["parameters"] = pd.DataFrame({"model": "homo", "fold": "all", "parameter": names, "value": 0.5})
+    assert [row[1:3] for row in parameters_table(run).rows] == [[name, "0.5"] for name in names[1:]]
 
 
 def test_users_text_stays_text_in_the_methods(make_run):

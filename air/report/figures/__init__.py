@@ -9,6 +9,7 @@ from air.report.figures._regions import Region, main_regions, structure_of
 from air.report.figures._shown import (
     Layers,
     backdrop_of,
+    doubt_of_individual,
     finding_layers,
     leading,
     map_layers,
@@ -27,6 +28,7 @@ __all__ = [
     "by_measure",
     "contribution_figure",
     "contribution_limit",
+    "doubt_of_individual",
     "draw",
     "finding_layers",
     "interaction_sentence",

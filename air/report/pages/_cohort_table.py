@@ -3,7 +3,7 @@
 import pandas as pd
 
 from air.evaluation import COLUMN, COVARIATE, MIN_GROUP, pool_small
-from air.report.pages._phrases import short
+from air.report.pages._phrases import capitalised, short, word
 from air.report.pages._tables import Cell, Table
 from air.run import Run
 
@@ -52,7 +52,7 @@ def _columns(run: Run, cohort: pd.DataFrame) -> dict[str, str]:
             _is_copy(cohort[name], cohort[other]) for other in (*columns, *named.values())
         ):
             columns[name] = name.capitalize()
-    return columns | {name: run.settings.label(plain) for plain, name in named.items()}
+    return columns | {name: capitalised(word(run.settings.label(plain))) for plain, name in named.items()}
 
 
 def _is_copy(column: pd.Series, other: pd.Series) -> bool:

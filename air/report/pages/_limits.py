@@ -4,7 +4,7 @@ import pandas as pd
 
 from air.evaluation import covered_out_of_fold
 from air.maps import Findings
-from air.report.pages._phrases import counted, covariates, decimal
+from air.report.pages._phrases import counted, covariates, decimal, word
 from air.run import Run
 
 
@@ -47,7 +47,7 @@ def _for_one_person(run: Run) -> str:
     if len(bands) > 1 and len(clear):
         worst = clear.loc[clear["bias"].abs().idxmax()]
         sentences.append(
-            f"People with {outcome.label} {worst['level']} were predicted {outcome.number(abs(worst['bias']))} "
+            f"People with {word(outcome.label)} {worst['level']} were predicted {outcome.number(abs(worst['bias']))} "
             f"{outcome.units} too {'high' if worst['bias'] > 0 else 'low'} on average."
         )
     scans = covered(run)
@@ -66,7 +66,10 @@ def _band(level: str) -> str:
 def _confounding(run: Run) -> str:
     if run.settings.adjusted:
         return f"The adjustment is linear, and covers only {covariates(run)}. Anything else may lie behind the result."
-    return "Nothing was adjusted for. Age, sex or the scanner may lie behind the result and the map."
+    others = "Age or sex" if run.verdict.within_sites else "Age, sex or the scanner"
+    if run.outcome.label.casefold() == "age":
+        others = "Sex or health" if run.verdict.within_sites else "Sex, health or the scanner"
+    return f"No covariate was adjusted for. {others} may lie behind the result and the map."
 
 
 def _other_cohorts(run: Run) -> str:

@@ -31,6 +31,7 @@ from air.report.figures import (
     by_measure,
     contribution_figure,
     contribution_limit,
+    doubt_of_individual,
     relations_figure,
     worse_end,
 )
@@ -102,9 +103,12 @@ def draw_examples(run: Run, folder: Path) -> list[Card]:
             }
             names = {"figure": f"{k + 1}_contribution"}
             if "air" in settings.models:
-                caution = "" if own else "On an average brain, not this person's."
+                doubt = doubt_of_individual(run, "air")
+                cautions = [doubt and f"{doubt}.", "" if own else "On an average brain, not this person's."]
                 fit = work.predictor("air", person.one.fold[0])
-                figures["relations"] = relations_figure("", fit, person.one, backdrop, caution)
+                figures["relations"] = relations_figure(
+                    "", fit, person.one, backdrop, " ".join(filter(None, cautions)), faded=bool(doubt)
+                )
                 names["relations"] = f"{k + 1}_relations"
             for kind, figure in figures.items():
                 stamp = f"{person.label}. {settings.footer}".strip()

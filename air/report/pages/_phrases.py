@@ -11,6 +11,9 @@ from air.run import Run, TestSet
 Lead = Run | TestSet  # whose tables are spoken of
 
 _COVARIATES_NAMED = 4
+# Usual column names, ADNI's among them, as they read inside a sentence.
+_WORDS = {word: word for word in ("age", "sex", "gender", "education", "site")}
+_WORDS |= {"ptgender": "sex", "m/f": "sex", "pteducat": "education", "educ": "education"}
 
 
 def counted(count: int, one: str, many: str = "") -> str:
@@ -65,6 +68,14 @@ def reading(difference: Difference, of_reference: bool = False) -> str:
     return "better" if difference.better != of_reference else "worse"
 
 
+def word(label: str) -> str:
+    return _WORDS.get(label.casefold(), label)
+
+
+def columns(run: Run, names: list[str]) -> str:
+    return listed([word(run.settings.label(name)) for name in names])
+
+
 def covariates(run: Run) -> str:
-    labels = [run.settings.label(name) for name in run.covariates]
-    return listed(labels) if len(labels) <= _COVARIATES_NAMED else f"the {len(labels)} covariates"
+    count = len(run.covariates)
+    return columns(run, run.covariates) if count <= _COVARIATES_NAMED else f"the {count} covariates"

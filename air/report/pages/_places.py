@@ -9,6 +9,7 @@ from air.report._words import listed
 from air.report.figures import Layer, backdrop_of, finding_layers, leading, main_regions
 from air.run import Run
 
+NOTABLE = 0.2  # of the strongest region's strength: a fainter one is real, but named only in the appendix
 _ONE_SIDED = 0.8
 
 
@@ -22,7 +23,7 @@ class Place:
     share: float
 
 
-def places(run: Run) -> list[Place]:
+def places(run: Run, weakest: float = 0) -> list[Place]:
     """The strongest first within each measure, named and ranked as the figures label them."""
     if run.atlas is None:
         return []
@@ -33,8 +34,8 @@ def places(run: Run) -> list[Place]:
         for region in regions:
             share = float(np.mean(layer.shown[np.isin(run.atlas.labels, region.labels) & brain] != 0))
             strength = abs(region.mean / regions[0].mean)
-            found.append(Place(region.sided_name, _change(measure, region.mean), strength, share))
-    return found
+            found.append(Place(region.sided_name, change(measure, region.mean), strength, share))
+    return [place for place in found if place.strength >= weakest]
 
 
 def by_change(found: list[Place]) -> dict[str, list[Place]]:
@@ -43,7 +44,7 @@ def by_change(found: list[Place]) -> dict[str, list[Place]]:
 
 def changes(run: Run) -> list[str]:
     """What most surviving voxels of each measure show."""
-    return [_change(measure, np.sign(layer.shown).sum()) for measure, layer in _layers(run)]
+    return [change(measure, np.sign(layer.shown).sum()) for measure, layer in _layers(run)]
 
 
 def sides(run: Run) -> str:
@@ -68,7 +69,7 @@ def _layers(run: Run) -> list[tuple[Measure, Layer]]:
     return [(measure, layers[measure]) for measure in order if layers[measure].shown.any()]
 
 
-def _change(measure: Measure, value: float) -> str:
+def change(measure: Measure, value: float) -> str:
     """What a place with a pattern of this sign shows, as a noun: "less grey matter"."""
     words = measure.more if value > 0 else measure.less
     return words if " " in words else f"{words} T1 signal"

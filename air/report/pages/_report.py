@@ -8,7 +8,7 @@ from air.maps import Findings
 from air.models import MODELS
 from air.report._contents import figure_names
 from air.report._words import model_label
-from air.report.figures import interaction_sentence
+from air.report.figures import interaction_sentence, pattern_words
 from air.report.pages import _summary as summary
 from air.report.pages import _tables as tables
 from air.report.pages._card import Card
@@ -53,6 +53,7 @@ def render(run: Run) -> str:
         cross_validated=summary.cross_validated(run),
         where=summary.where(run),
         individualizing=summary.individualizing(run),
+        whose=pattern_words(run),
         interaction=interaction_sentence(run),
         limits=limits(run, findings),
         people=people,

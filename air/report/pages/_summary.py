@@ -1,10 +1,10 @@
 """The sentences of the report. Each is worded by the verdict and the numbers, never by hope."""
 
 from air.report._words import listed
-from air.report.figures import pattern_words
+from air.report.figures import pattern_words, worse_end
 from air.report.pages import _phrases as phrases
-from air.report.pages._phrases import Lead, capitalised, counted, interval, measured, people
-from air.report.pages._places import by_change, changes, named, places, sides
+from air.report.pages._phrases import Lead, capitalised, counted, interval, measured, people, word
+from air.report.pages._places import NOTABLE, by_change, changes, named, places, sides
 from air.run import Run
 
 _IN_THE_FINDING, _IN_THE_SECTION = 2, 3  # regions that are named
@@ -22,11 +22,12 @@ def finding(run: Run) -> str:
     if not changes(run):
         return f"{sentence}{'; no single place stood out' if lead.verdict.skilled else ''}."
     what = f"{changes(run)[0]} {sides(run)}"
-    if found := places(run):
+    if found := places(run, NOTABLE):
         what = f"{found[0].change} in {named(by_change(found)[found[0].change][:_IN_THE_FINDING])}"
     if run.outcome.is_diagnosis:
         return f"{sentence}; cases had {what}."
-    return f"{sentence}; {pattern_words(run).removeprefix('with ')} went with {what}."
+    end = "higher" if worse_end(run) > 0 else "lower"
+    return f"{sentence}; {end} {word(run.outcome.label)} went with {what}."
 
 
 def answers(run: Run) -> dict[str, str]:
@@ -52,7 +53,7 @@ def where(run: Run) -> str:
         return "Nothing was found. The model did not show skill in cross-validation, so no region is highlighted."
     if not changes(run):
         return "Nothing was found in any one place: no voxel survived the test, so no region is highlighted."
-    opening, found = capitalised(pattern_words(run)), places(run)
+    opening, found = capitalised(pattern_words(run)), places(run, NOTABLE)
     if not found:
         why = "The scans are not in a standard space" if run.atlas is None else "It lies outside the atlas"
         return f"{opening} there was {listed(changes(run))}, {sides(run)}. {why}, so no region is named."
@@ -82,7 +83,7 @@ def individualizing(run: Run) -> str:
 
 def _claim(run: Run, lead: Lead) -> str:
     outcome, covariates = run.outcome, phrases.covariates(run)
-    verb, target, guess = "predict", outcome.label, "guessing the average"
+    verb, target, guess = "predict", word(outcome.label), "guessing the average"
     if outcome.is_diagnosis:
         verb, target, guess = "distinguish", f"{outcome.case_label} from {outcome.control_label}", "chance"
     match lead.verdict.failed:
@@ -110,7 +111,7 @@ def _who(run: Run) -> str:
     if outcome.is_diagnosis:
         who += f", of whom {cohort['person'][scores == 1].nunique():,} had {outcome.case_label}"
     else:
-        who += f", with {outcome.label} from {phrases.short(scores.min())} to {phrases.short(scores.max())}"
+        who += f", with {word(outcome.label)} from {phrases.short(scores.min())} to {phrases.short(scores.max())}"
     return (
         f"{who}; and a test set of {people(run.test.cohort['person'].nunique())}." if run.test else f"{who}."
     )
@@ -164,7 +165,8 @@ def _against_volumes(run: Run, lead: Lead) -> str:
 def _against_one_rule(run: Run, model: str) -> str:
     """Cross-validation decides, as it does whether the factors are drawn."""
     helped, worse = run.verdict.individualizing_helped, run.difference(model, "homo").worse
-    sentence = f"{'Yes' if helped else _answer(run, False, worse)}: {_errors(run, run, model, 'homo')} with one rule for all brains"
+    answer = "Yes" if helped else _answer(run, False, worse)
+    sentence = f"{answer}: {_errors(run, run, model, 'homo')} with one rule for all brains"
     if run.test is None:
         return f"{sentence}."
     unconfirmed = helped and not run.test.verdict.individualizing_helped

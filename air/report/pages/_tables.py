@@ -4,13 +4,14 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from air.evaluation import Outcome
+from air.evaluation import COVARIATE, Outcome, pool_small
 from air.imaging import measures_of
 from air.models import MODELS
-from air.report._words import listed, model_label
+from air.report._words import model_label
+from air.report.figures import worse_end
 from air.report.pages._limits import covered
-from air.report.pages._phrases import Lead, capitalised, decimal, interval, measured, reading, short
-from air.report.pages._places import by_change, places
+from air.report.pages._phrases import Lead, capitalised, columns, decimal, interval, measured, reading, short
+from air.report.pages._places import NOTABLE, by_change, change, places
 from air.run import Run
 
 _HEADINGS = {
@@ -26,8 +27,7 @@ _HEADINGS = {
     "calibration_slope": "Calibration slope",
     "calibration_intercept": "Calibration intercept",
 }
-_CLUSTERS = 15
-_CHANGES = 3
+_CLUSTERS = 12
 
 
 @dataclass(frozen=True)
@@ -52,30 +52,30 @@ def accuracy_table(run: Run, lead: Lead) -> Table:
     others = [name for name in lead.metrics["model"] if name != featured]
     shown = [name for name in others if name not in MODELS or not MODELS[name].is_air or name == "homo"]
     names = [featured, *sorted(shown, key=lambda name: (name not in MODELS, name == "mean"))]
-    columns = ["auc", "brier", "sensitivity", "specificity"] if outcome.is_diagnosis else ["rmse", "r"]
+    measures = ["auc", "brier", "sensitivity", "specificity"] if outcome.is_diagnosis else ["rmse", "r"]
     widest = lead.metrics.set_index("model")[f"{outcome.metric}_high"][names].max()
     rows: list[list[str | Cell]] = []
     for name in names:
         errors = lead.errors(name)
-        cells = [_cell(outcome, errors, column) for column in columns]
+        cells = [_cell(outcome, errors, measure) for measure in measures]
         if not outcome.is_diagnosis and widest > 0:
             low, value, high = errors[["rmse_low", "rmse", "rmse_high"]] / widest
             cells[0] = Cell(cells[0].text, cells[0].note, (low, value, high))
         standing = "" if name == featured else reading(lead.difference(featured, name), of_reference=True)
         rows.append([_source(run, name), *cells, standing])
     return Table(
-        ["Predicted from", *(_HEADINGS[column] for column in columns), "Against the first row"], rows, [0]
+        ["Predicted from", *(_HEADINGS[measure] for measure in measures), "Against the first row"], rows, [0]
     )
 
 
-def measures_table(run: Run, lead: Lead, columns: list[str]) -> Table:
-    columns = [column for column in columns if column in lead.metrics]
+def measures_table(run: Run, lead: Lead, measures: list[str]) -> Table:
+    measures = [measure for measure in measures if measure in lead.metrics]
     rows: list[list[str | Cell]] = [
-        [model_label(run, name), *(_cell(run.outcome, lead.errors(name), column) for column in columns)]
+        [model_label(run, name), *(_cell(run.outcome, lead.errors(name), measure) for measure in measures)]
         for name in lead.metrics["model"]
     ]
     marked = [list(lead.metrics["model"]).index(run.settings.featured)]
-    return Table(["Model", *(_HEADINGS[column] for column in columns)], rows, marked)
+    return Table(["Model", *(_HEADINGS[measure] for measure in measures)], rows, marked)
 
 
 def differences_table(run: Run, lead: Lead) -> Table:
@@ -126,10 +126,10 @@ def coverage_table(run: Run) -> Table:
     )
 
 
-def regions_table(run: Run, most: int) -> Table:
-    """Only regions that hold a finding: a ranking of noise would read as one. `most` is shared among the changes."""
-    kinds = list(by_change(places(run)).values())[:_CHANGES]
-    found = [place for alike in kinds for place in alike[: most // len(kinds)]]
+def regions_table(run: Run, most: int, weakest: float = NOTABLE) -> Table:
+    """Only regions that hold a finding, as a ranking of noise would read as one. The changes share `most` rows."""
+    kinds = list(by_change(places(run, weakest)).values())
+    found = [place for alike in kinds for place in alike[: max(most // len(kinds), 1)]]
     rows: list[list[str | Cell]] = [
         [
             capitalised(place.name),
@@ -139,31 +139,51 @@ def regions_table(run: Run, most: int) -> Table:
         ]
         for place in found
     ]
-    return Table(["Region", "Change", "Strength", "Share that survives"], rows)
+    return Table(["Region", "Change", "Strength", "Voxels that pass the test"], rows)
 
 
 def clusters_table(run: Run) -> Table:
-    labels = {measure.name: measure.label for measure in measures_of(run.settings.preprocessing)}
-    rows: list[list[str | Cell]] = [
-        [
-            capitalised(labels[row.measure]),
+    measures = {measure.name: measure for measure in measures_of(run.settings.preprocessing)}
+    header = ["Change", "Size (ml)", "Peak x, y, z (mm)", "Corrected p at the peak"] + ["Region"] * bool(
+        run.atlas
+    )
+    rows: list[list[str | Cell]] = []
+    for row in run.clusters.nlargest(_CLUSTERS, "voxels").itertuples():
+        words = capitalised(change(measures[row.measure], row.sign * worse_end(run)))
+        peak = ", ".join(decimal(mm, 0) for mm in (row.x, row.y, row.z))
+        cells: list[str | Cell] = [
+            words,
             short(row.volume_ml),
-            ", ".join(decimal(mm, 0) for mm in (row.x, row.y, row.z)),
+            peak,
             f"{row.p:.2g}",
             row.region or "not named",
         ]
-        for row in run.clusters.nlargest(_CLUSTERS, "voxels").itertuples()
-    ]
-    return Table(["Measure", "Size (ml)", "Peak x, y, z (mm)", "Corrected p at the peak", "Region"], rows)
+        rows.append(cells[: len(header)])
+    return Table(header, rows)
 
 
 def parameters_table(run: Run) -> Table:
     rows: list[list[str | Cell]] = []
     for (model, name), values in run.parameters.groupby(["model", "parameter"], sort=False):
         refit, folds = (values["value"][(values["fold"] == "all") == wanted] for wanted in (True, False))
-        spread = f"{short(folds.min())} to {short(folds.max())}" if len(folds) else ""
-        rows.append([model_label(run, model), name, "".join(map(short, refit)), spread])
-    return Table(["Model", "Parameter", "Fitted on everyone", "Range over the folds"], rows)
+        if name == "individualized":  # it has a row only where it is true
+            kept = f"in {len(folds)} of {run.predictions['fold'].nunique()}"
+            rows.append(
+                [model_label(run, model), "individual term kept", "yes" if len(refit) else "no", kept]
+            )
+        elif run.settings.show_ids or not _names_a_private_level(run, name):
+            spread = f"{short(folds.min())} to {short(folds.max())}" if len(folds) else ""
+            rows.append([model_label(run, model), name, "".join(map(short, refit)), spread])
+    return Table(["Model", "Parameter", "Fitted on everyone", "Over the folds"], rows)
+
+
+def _names_a_private_level(run: Run, parameter: str) -> bool:
+    """Whether it is the coefficient of a category that the cohort table would not name: a date, or a rare one."""
+    for name in run.covariates:
+        if parameter.startswith(start := f"coefficient of {name}: "):
+            public = pool_small(run.cohort[COVARIATE + name].astype(str), run.cohort["person"]).categories
+            return not set(parameter.removeprefix(start).split(" against ")) <= set(public)
+    return False
 
 
 def _source(run: Run, name: str) -> Cell:
@@ -183,8 +203,9 @@ def _source(run: Run, name: str) -> Cell:
     }
     if name in built_in:
         return built_in[name]
-    columns = listed([run.settings.label(column) for column in run.baselines_used[name]])
-    return Cell("Covariates" if name == "covariates" else capitalised(name), columns)
+    return Cell(
+        "Covariates" if name == "covariates" else capitalised(name), columns(run, run.baselines_used[name])
+    )
 
 
 def _cell(outcome: Outcome, row: pd.Series, name: str, signed: bool = False) -> Cell:
