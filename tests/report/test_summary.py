@@ -62,7 +62,7 @@ def test_with_skill_the_finding_says_what_and_where(make_run):
     run = make_run()
     assert summary.finding(run) == (
         "MRI predicted MMSE better than guessing the average; "
-        "lower MMSE went with darker T1 signal in the left hippocampus."
+        "lower MMSE went with darker T1 signal, most of all in the left hippocampus."
     )
     assert [row[:2] for row in regions_table(run, 6).rows] == [["Left hippocampus", "darker T1 signal"]]
 

@@ -12,7 +12,8 @@ from air.imaging import Atlas
 from air.report.figures import structure_of
 from air.report.pages._phrases import capitalised, decimal, short
 
-_REGIONS = 6
+_REGIONS = 7
+_REST = "Everywhere else"
 _STEP = 5  # between the percentiles that a model keeps
 _FLAGS = {
     "failed QC": "This scan failed the quality check, so the prediction may mean nothing.",
@@ -59,6 +60,7 @@ class Card:
     observed: str
     arithmetic: str
     parts: list[Part]
+    units: str  # of the parts
     volumes: list[Scale]
     flags: list[str]
     own_anatomy: bool
@@ -152,11 +154,21 @@ def sums_by_region(contribution: NDArray, atlas: Atlas | None) -> dict[str, floa
         sums[region] = sums.get(region, 0) + float(contribution[atlas.labels == label].sum())
     largest = sorted(filter(sums.__getitem__, sums), key=lambda name: -abs(sums[name]))[:_REGIONS]
     rest = float(contribution.sum()) - sum(sums[name] for name in largest)
-    return {name: sums[name] for name in largest} | {"Everywhere else": rest}
+    return {name: sums[name] for name in largest} | {_REST: rest}
 
 
-def parts_of(outcome: Outcome, sums: dict[str, float], longest: float) -> list[Part]:
-    return [Part(name, _signed(outcome, value), value / (longest or 1)) for name, value in sums.items()]
+def parts_of(outcome: Outcome, sums: list[dict[str, float]]) -> list[list[Part]]:
+    """Several people's bars, on one scale. The rest has none: it is most of the brain, and would dwarf the others."""
+    longest = (
+        max((abs(value) for each in sums for name, value in each.items() if name != _REST), default=0) or 1
+    )
+    return [
+        [
+            Part(name, _signed(outcome, value), 0 if name == _REST else value / longest)
+            for name, value in each.items()
+        ]
+        for each in sums
+    ]
 
 
 def arithmetic(
@@ -186,7 +198,7 @@ def observed_words(outcome: Outcome, observed: float) -> str:
         return ""
     if outcome.is_diagnosis:
         return outcome.case_label if observed else outcome.control_label
-    return f"{observed:.4g}".replace("-", "\N{MINUS SIGN}")
+    return decimal(observed, 0) if observed.is_integer() else rounded(outcome, observed)
 
 
 def rounded(outcome: Outcome, value: float) -> str:

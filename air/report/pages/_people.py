@@ -214,10 +214,9 @@ def _example(run: Run, one: Study) -> _Person:
 def _cards(people: list[_Person], model: TrainedModel, outcome: Outcome, atlas: Atlas | None) -> list[Card]:
     """One card a person, with all their bars on one scale."""
     totals = [by_measure(person.explanation.contribution, model.grid).sum(axis=0) for person in people]
-    sums = [cards.sums_by_region(total, atlas) for total in totals]
-    longest = max((abs(value) for each in sums for value in each.values()), default=0)
+    parts = cards.parts_of(outcome, [cards.sums_by_region(total, atlas) for total in totals])
     made = []
-    for person, regions in zip(people, sums, strict=True):
+    for person, regions in zip(people, parts, strict=True):
         found, observed = person.explanation, float(person.one.y[0])
         start, end = (float(person.predictor.finish(value)) for value in (found.average, found.predicted))
         adjusted, percentiles = person.predictor.recipe.adjust != "none", model.reference.get("outcome")
@@ -230,7 +229,8 @@ def _cards(people: list[_Person], model: TrainedModel, outcome: Outcome, atlas: 
                 interval=cards.interval_words(outcome, *person.bounds),
                 observed=cards.observed_words(outcome, observed),
                 arithmetic=cards.arithmetic(outcome, found.average, found.predicted, start, end, adjusted),
-                parts=cards.parts_of(outcome, regions, longest),
+                parts=regions,
+                units="log-odds" if outcome.is_diagnosis else outcome.units,
                 volumes=cards.volume_scales(person.prepared.volumes, model.reference),
                 flags=list(map(cards.flag_sentence, person.flags)),
                 own_anatomy=_shows_own(person, model),

@@ -9,7 +9,9 @@ from air.report._words import listed
 from air.report.figures import Layer, backdrop_of, finding_layers, leading, main_regions
 from air.run import Run
 
-NOTABLE = 0.2  # of the strongest region's strength: a fainter one is real, but named only in the appendix
+NOTABLE = (
+    1 / 3
+)  # of the strongest region's strength. A fainter one may be only its spill, and waits for the appendix
 _ONE_SIDED = 0.8
 
 

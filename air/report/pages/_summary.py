@@ -23,7 +23,9 @@ def finding(run: Run) -> str:
         return f"{sentence}{'; no single place stood out' if lead.verdict.skilled else ''}."
     what = f"{changes(run)[0]} {sides(run)}"
     if found := places(run, NOTABLE):
-        what = f"{found[0].change} in {named(by_change(found)[found[0].change][:_IN_THE_FINDING])}"
+        what = (
+            f"{found[0].change}, most of all in {named(by_change(found)[found[0].change][:_IN_THE_FINDING])}"
+        )
     if run.outcome.is_diagnosis:
         return f"{sentence}; cases had {what}."
     end = "higher" if worse_end(run) > 0 else "lower"
@@ -58,10 +60,10 @@ def where(run: Run) -> str:
         why = "The scans are not in a standard space" if run.atlas is None else "It lies outside the atlas"
         return f"{opening} there was {listed(changes(run))}, {sides(run)}. {why}, so no region is named."
     parts = [
-        f"{words}, most strongly in {named(alike[:_IN_THE_SECTION])}"
+        f"{words}, most of all in {named(alike[:_IN_THE_SECTION])}"
         for words, alike in list(by_change(found).items())[:3]
     ]
-    return f"{opening} there was {'; and '.join(parts)}."
+    return " ".join([f"{opening} there was {parts[0]}.", *(f"There was also {part}." for part in parts[1:])])
 
 
 def individualizing(run: Run) -> str:

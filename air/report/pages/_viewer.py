@@ -5,6 +5,7 @@ import zlib
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 
 from air.imaging import grid_for
 from air.maps import map_names
@@ -41,7 +42,9 @@ def viewer_data(run: Run) -> dict[str, object]:
         words: map_layers(run, featured, name) for name, words in _MAPS.items() if name in map_names(featured)
     }
     opening = grid.to_ras(np.abs(found[leading(found)].shown))
-    start = np.unravel_index(opening.argmax(), grid.shape) if opening.any() else np.array(grid.shape) // 2
+    # The thickest part of the finding, where a lone peak would be an odd place to start.
+    thickness = ndimage.uniform_filter(opening, 5) * (opening > 0)
+    start = np.unravel_index(thickness.argmax(), grid.shape) if opening.any() else np.array(grid.shape) // 2
     names, labels = _regions(run)
     return {
         "shape": whole.shape,
