@@ -99,7 +99,7 @@ def test_a_released_model_writes_one_sheet_a_person(release, tmp_path, browse):
         assert f"{row['predicted']:.1f} 90% interval {row['lower']:.1f} to {row['upper']:.1f}" in text
         for words in ("For research, not for diagnosis", "This person's own scan", "Everywhere else"):
             assert words in text
-        assert page.evaluate("document.images[0].naturalWidth") > 1000
+        assert page.evaluate("[...document.images].map(image => image.naturalWidth > 100)") == [True] * 4
         assert len(re.findall(rb"/Type /Page\b", page.pdf(format="Letter"))) == 1
 
     refusal = (output / "pages" / "broken.html").read_text()

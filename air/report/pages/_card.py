@@ -51,6 +51,15 @@ class Part:
 
 
 @dataclass(frozen=True)
+class View:
+    """A cut of the person's own scan with nothing drawn on it. `sides` are the letters at its left and right."""
+
+    url: str
+    sides: tuple[str, str]
+    aspect: float
+
+
+@dataclass(frozen=True)
 class Card:
     """`figure` and `relations` are the names of its pictures."""
 
@@ -63,10 +72,14 @@ class Card:
     units: str  # of the parts
     volumes: list[Scale]
     flags: list[str]
-    own_anatomy: bool
+    views: list[View]  # none if their anatomy may not be drawn
     warped: bool
     figure: str = ""
     relations: str | None = None
+
+    @property
+    def own_anatomy(self) -> bool:
+        return bool(self.views)
 
 
 def flag_sentence(flag: str) -> str:

@@ -23,6 +23,10 @@ def picture_url(path: Path) -> str:
         )
         picture = image.crop((0, top, image.width, bottom)).convert("RGB")
     picture.thumbnail((_WIDTH, 4 * _WIDTH), Image.Resampling.LANCZOS)
+    return image_url(picture)
+
+
+def image_url(picture: Image.Image) -> str:
     buffer = io.BytesIO()
     picture.save(buffer, "WEBP", quality=88, method=2)
     return "data:image/webp;base64," + base64.b64encode(buffer.getvalue()).decode()

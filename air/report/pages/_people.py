@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from air import maps
 from air.errors import InputError
@@ -28,6 +29,7 @@ from air.report._style import save_figure, styled
 from air.report._words import listed
 from air.report.figures import (
     Backdrop,
+    Cut,
     by_measure,
     contribution_figure,
     contribution_limit,
@@ -36,12 +38,13 @@ from air.report.figures import (
     worse_end,
 )
 from air.report.pages import _card as cards
-from air.report.pages._card import Card
-from air.report.pages._html import fill, picture_url
+from air.report.pages._card import Card, View
+from air.report.pages._html import fill, image_url, picture_url
 from air.report.pages._phrases import counted, measured
 from air.run import Run
 
 _FACELESS_SLICES = 20
+_PIXELS_A_MM = 2
 _NO_SKILL = (
     "This model showed no clear skill from the images, so its prediction may be no better than a guess."
 )
@@ -87,10 +90,11 @@ def draw_examples(run: Run, folder: Path) -> list[Card]:
     passed = run.qc.set_index("id")["passed"][study.id].to_numpy()
     people = [_example(run, study[np.array([row])]) for row in _chosen(study, settings.explain, passed)]
     limit = contribution_limit([person.explanation.contribution for person in people], model.grid)
-    shown = _cards(people, model, run.outcome, run.atlas)
+    backdrops = [_backdrop(person, model, work.space.mask) for person in people]
+    shown = _cards(people, backdrops, model, run.outcome, run.atlas)
     with styled(settings.figures.font):
         for k, person in enumerate(people):
-            backdrop, own = _backdrop(person, model, work.space.mask), shown[k].own_anatomy
+            backdrop, own = backdrops[k], shown[k].own_anatomy
             figures = {
                 "figure": contribution_figure(
                     person.explanation.contribution,
@@ -127,9 +131,10 @@ def write_scored(
     flags = scored.flags + _doubts(model)
     person = _Person(name, scored.study, scored.prepared, path, model.predictor, explanation, bounds, flags)
     atlas = model.atlas or _default_atlas(model.preprocessing, model.slab)
-    (card,) = _cards([person], model, _with_spread(model, bounds), atlas)
+    backdrop = _backdrop(person, model)
+    (card,) = _cards([person], [backdrop], model, _with_spread(model, bounds), atlas)
     with styled():
-        backdrop, own = _backdrop(person, model), card.own_anatomy
+        own = card.own_anatomy
         figure = contribution_figure(explanation.contribution, backdrop, model.outcome, own=own, atlas=atlas)
         save_figure(figure, stem, f"For research, not for diagnosis. {model.footer}".strip())
     write_text(page, _page(model, name, card, picture=picture_url(Path(f"{stem}.png"))))
@@ -211,12 +216,18 @@ def _example(run: Run, one: Study) -> _Person:
     return _Person(label, one, prepared, path, predictor, maps.explain(predictor, one), bounds, flags)
 
 
-def _cards(people: list[_Person], model: TrainedModel, outcome: Outcome, atlas: Atlas | None) -> list[Card]:
+def _cards(
+    people: list[_Person],
+    backdrops: list[Backdrop],
+    model: TrainedModel,
+    outcome: Outcome,
+    atlas: Atlas | None,
+) -> list[Card]:
     """One card a person, with all their bars on one scale."""
     totals = [by_measure(person.explanation.contribution, model.grid).sum(axis=0) for person in people]
     parts = cards.parts_of(outcome, [cards.sums_by_region(total, atlas) for total in totals])
     made = []
-    for person, regions in zip(people, parts, strict=True):
+    for person, backdrop, regions in zip(people, backdrops, parts, strict=True):
         found, observed = person.explanation, float(person.one.y[0])
         start, end = (float(person.predictor.finish(value)) for value in (found.average, found.predicted))
         adjusted, percentiles = person.predictor.recipe.adjust != "none", model.reference.get("outcome")
@@ -233,7 +244,7 @@ def _cards(people: list[_Person], model: TrainedModel, outcome: Outcome, atlas: 
                 units="log-odds" if outcome.is_diagnosis else outcome.units,
                 volumes=cards.volume_scales(person.prepared.volumes, model.reference),
                 flags=list(map(cards.flag_sentence, person.flags)),
-                own_anatomy=_shows_own(person, model),
+                views=_views(backdrop) if _shows_own(person, model) else [],
                 warped=model.preprocessing.nonlinear,
             )
         )
@@ -251,6 +262,18 @@ def _backdrop(person: _Person, model: TrainedModel, mask: NDArray | None = None)
     if model.preprocessing.space == "aligned":
         average = next(iter(split_measures(model.familiarity.mean, model.preprocessing.measures).values()))
     return Backdrop(model.grid, average, mask).without_surface()
+
+
+def _views(backdrop: Backdrop) -> list[View]:
+    """Colour hides the very anatomy that moved the prediction, so the scan is also shown bare."""
+    cuts = backdrop.spread(3)
+    if not backdrop.is_slab:
+        cuts = [Cut(axis, backdrop.grid.shape[axis] // 2) for axis in (1, 2, 0)]
+    pictures = [Image.fromarray(backdrop.paint(cut, None, _PIXELS_A_MM)[::-1]) for cut in cuts]
+    return [
+        View(image_url(picture), cut.sides, picture.width / picture.height)
+        for cut, picture in zip(cuts, pictures, strict=True)
+    ]
 
 
 def _chosen(study: Study, ids: list[str], passed: NDArray) -> list[int]:

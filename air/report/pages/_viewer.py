@@ -14,10 +14,10 @@ from air.report.pages._phrases import capitalised, short
 from air.run import Run
 
 _MAPS = {
-    "pattern": "Whole pattern (untested)",
-    "C": "Shared weights, C (untested)",
-    "D": "Individual weights, D (untested)",
-    "W": "Attention, W (untested)",
+    "pattern": "Whole pattern",
+    "C": "Shared weights, C",
+    "D": "Individual weights, D",
+    "W": "Attention, W",
 }
 _LEVELS = 127  # on each side of zero
 _GREY_STEP = 4  # the eye cannot tell finer ones, and the page is half the size
@@ -38,9 +38,10 @@ def viewer_data(run: Run) -> dict[str, object]:
     # The viewer opens on the first map, which must not be noise even when nothing was found.
     found = finding_layers(run)
     maps: dict[str, Layers] = {"The finding" if run.highlighted.any() else "The finding (none)": found}
-    maps |= {
-        words: map_layers(run, featured, name) for name, words in _MAPS.items() if name in map_names(featured)
-    }
+    for name, words in _MAPS.items():
+        if name in map_names(featured):
+            layers = map_layers(run, featured, name)
+            maps[f"{words} ({next(iter(layers.values())).doubt.lower() or 'untested'})"] = layers
     opening = grid.to_ras(np.abs(found[leading(found)].shown))
     # The thickest part of the finding, where a lone peak would be an odd place to start.
     thickness = ndimage.uniform_filter(opening, 5) * (opening > 0)
