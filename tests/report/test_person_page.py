@@ -8,11 +8,13 @@ import pandas as pd
 import pytest
 
 import air
+from air import maps
 from air.cli import main
 from air.evaluation import Outcome
 from air.imaging import Atlas, Preprocessing, Slab
+from air.report import write_scored
 from air.report.pages import _card as cards
-from air.report.pages._people import is_faceless
+from air.report.pages._person import is_faceless
 
 EVEN = np.arange(0, 101, 5.0)
 
@@ -99,8 +101,24 @@ def test_a_released_model_writes_one_sheet_a_person(release, tmp_path, browse):
         assert f"{row['predicted']:.1f} 90% interval {row['lower']:.1f} to {row['upper']:.1f}" in text
         for words in ("For research, not for diagnosis", "This person's own scan", "Everywhere else"):
             assert words in text
-        assert page.evaluate("[...document.images].map(image => image.naturalWidth > 100)") == [True] * 4
+        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 100)")
+        assert page.locator(".views img").count() == air.load_model(model).slab.count
         assert len(re.findall(rb"/Type /Page\b", page.pdf(format="Letter"))) == 1
 
     refusal = (output / "pages" / "broken.html").read_text()
     assert ("There is no prediction" in refusal, str(tmp_path) in refusal) == (True, False)
+
+
+def test_a_failed_scan_is_not_drawn_and_a_model_without_skill_says_so(release, tmp_path):
+    model = replace(
+        air.load_model(release / "models/homo.npz"), reference={"accuracy": np.array([40, 3, 3, 0, 0])}
+    )
+    known, _ = model.describe(min(release.glob("scans/slab*.nii.gz")), None, None, None, None)
+    scored = model.score(known, keep_failed=True)
+    scored.row["qc_passed"] = False
+    explanation = maps.explain(model.predictor, scored.study)
+    write_scored(model, "someone", scored, explanation, tmp_path / "figure", tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text()
+    assert ("Average anatomy, not this person's" in page, page.count("<img")) == (True, 1)
+    assert "showed no clear skill" in page
+    assert "on 40 people" in page

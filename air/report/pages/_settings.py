@@ -26,7 +26,7 @@ def shown_config(config: dict[str, Any]) -> str:
 
 
 def _hidden(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    shown = {}
+    shown: dict[str, Any] = {}
     for key, value in settings.items():
         if prefix + key in _SECTIONS:
             shown[key] = _hidden(value, f"{key}.")

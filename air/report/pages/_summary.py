@@ -139,7 +139,7 @@ def _accuracy(run: Run, lead: Lead) -> str:
 
 
 def _against_baselines(run: Run, lead: Lead) -> str:
-    metric, sentences = run.outcome.metric, []
+    metric, sentences = run.outcome.metric, list[str]()
     names = {"covariates": phrases.covariates(run)} if run.covariates else {}
     for name, words in (names | {name: name for name in run.settings.baselines}).items():
         gain = lead.difference(run.settings.featured, name)

@@ -1,0 +1,96 @@
+"""The people whom the report shows."""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from air import maps
+from air.errors import InputError
+from air.evaluation import Intervals, Study, load_model
+from air.imaging import (
+    fetch,
+)
+from air.report._contents import figure_formats
+from air.report._style import save_figure, styled
+from air.report.figures import (
+    Backdrop,
+    contribution_figure,
+    contribution_limit,
+    doubt_of_individual,
+    relations_figure,
+    worse_end,
+)
+from air.report.pages._card import Card
+from air.report.pages._person import Person, anatomy_of, cards_of, doubts
+from air.run import Run
+
+
+def draw_examples(run: Run, folder: Path) -> list[Card]:
+    """Explain a few predictions, each by the model that did not train on that person. The first is the report's."""
+    settings, work = run.settings, run.work
+    model = load_model(work.checked(run.files.model(settings.featured)))
+    study = work.study(settings.recipe(settings.featured).uses_columns)
+    passed = run.qc.set_index("id")["passed"][study.id].to_numpy()
+    people = [_example(run, study[np.array([row])]) for row in _chosen(study, settings.explain, passed)]
+    limit = contribution_limit([person.explanation.contribution for person in people], model.grid)
+    backdrops = [anatomy_of(person, model, work.space.mask) for person in people]
+    shown = cards_of(people, backdrops, model, run.outcome, run.atlas)
+    for k, (person, backdrop) in enumerate(zip(people, backdrops, strict=True)):
+        card, stamp = (
+            replace(shown[k], figure=f"{k + 1}_contribution"),
+            f"{person.label}. {settings.footer}".strip(),
+        )
+        with styled(settings.figures.font):
+            contribution, own = person.explanation.contribution, card.own_anatomy
+            figure = contribution_figure(
+                contribution, backdrop, run.outcome, own=own, limit=limit, atlas=run.atlas
+            )
+            save_figure(figure, folder / card.figure, stamp, figure_formats(settings))
+            if "air" in settings.models:
+                name = f"{k + 1}_relations"
+                save_figure(
+                    _relations(run, person, backdrop, own), folder / name, stamp, figure_formats(settings)
+                )
+                card = replace(card, relations=name)
+        shown[k] = card
+    return shown if settings.explain or worse_end(run) < 0 else shown[::-1]
+
+
+def _relations(run: Run, person: Person, backdrop: Backdrop, own: bool) -> Figure:
+    doubt = doubt_of_individual(run, "air")
+    cautions = [f"{doubt}."] * bool(doubt) + ["On an average brain, not this person's."] * (not own)
+    predictor = run.work.predictor("air", person.one.fold[0])
+    return relations_figure("", predictor, person.one, backdrop, " ".join(cautions), faded=bool(doubt))
+
+
+def _example(run: Run, one: Study) -> Person:
+    settings, name, fold = run.settings, one.id[0], one.fold[0]
+    predictor, path = run.work.predictor(settings.featured, fold), run.cohort.set_index("id")["path"][name]
+    prepared = fetch(path, settings.preprocessing, run.files.cache)
+    bounds = math.nan, math.nan
+    if not run.outcome.is_diagnosis:
+        others = run.predictions[
+            (run.predictions["model"] == settings.featured) & (run.predictions["fold"] != fold)
+        ]
+        lower, upper = Intervals.calibrate(others).around(predictor.predict(one), run.outcome.limits)
+        bounds = float(lower[0]), float(upper[0])
+    passed = bool(run.qc.set_index("id")["passed"][name])
+    flags = ["failed QC"] * (not passed) + doubts(run.verdict.failed != "mean", run.verdict.skilled)
+    label = run.work.labels(settings.show_ids)[name]
+    return Person(label, one, prepared, path, predictor, maps.explain(predictor, one), bounds, passed, flags)
+
+
+def _chosen(study: Study, ids: list[str], passed: NDArray) -> list[int]:
+    """The rows with `ids`, or else those at the 5th, 50th and 95th percentile of the outcome that `passed` QC."""
+    if missing := [name for name in ids if name not in study.id]:
+        raise InputError(
+            f"`explain` lists {missing[0]}, which is not in cohort.tsv. Choose a scan from there."
+        )
+    if ids:
+        return [list(study.id).index(name) for name in ids]
+    ranked = [row for row in np.argsort(study.y, kind="stable") if passed[row] or not passed.any()]
+    return [int(ranked[round(share * (len(ranked) - 1))]) for share in (0.05, 0.5, 0.95)]
