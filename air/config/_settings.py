@@ -16,6 +16,7 @@ from air.paper import Studies
 from air.synthetic import FOLDER, SyntheticSpec, cohort_config
 
 _SMOOTHING = 6.0  # mm, for anything but T1 alone
+_ADNI_WORDS = {"AGE": "age", "PTGENDER": "sex", "PTEDUCAT": "education", "SITE": "site"}
 
 
 @dataclass(frozen=True)
@@ -155,4 +156,5 @@ class Settings:
 
     def label(self, column: str) -> str:
         """The words for a column on pages and figures. Like a column's name, it may be given in any case."""
-        return {name.casefold(): words for name, words in self.labels.items()}.get(column.casefold(), column)
+        given = {name.casefold(): words for name, words in self.labels.items()}
+        return given.get(column.casefold(), _ADNI_WORDS.get(column, column))

@@ -152,6 +152,11 @@ def _test_part(settings: Settings, training: Part, grid: Grid) -> Part:
             )
         assert test.cohort
         check_test_columns(scans, test.cohort.scans, settings.adjusted)
+        units = [(part.units or "").casefold().rstrip("s") for part in (training.cohort, test.cohort)]
+        if all(units) and units[0] != units[1]:
+            raise InputError(
+                f"its outcome is in {test.cohort.units}, not {training.cohort.units} as in training. Convert it."
+            )
     except InputError as error:
         raise InputError(f"In the test set: {error}") from None
     check_ids_apart(scans, test.cohort.scans)

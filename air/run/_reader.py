@@ -182,7 +182,7 @@ class TestSet(Tables):
 
     def __init__(self, run: Run) -> None:
         super().__init__(run.work.test)
-        self.settings, self.outcome = run.settings, run.outcome
+        self.settings, self.outcome, self._training = run.settings, run.outcome, run.cohort
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -191,6 +191,14 @@ class TestSet(Tables):
     @property
     def assumptions(self) -> list[str]:
         said, verdict = super().assumptions, self.verdict
+        for column, values in (
+            self._training[covariate_columns(self._training)].select_dtypes("number").items()
+        ):
+            new = pd.to_numeric(self.cohort[column], errors="coerce")
+            # One in twenty would lie outside by chance alone if the training set had forty people.
+            if (outside := (new < values.min()) | (new > values.max())).mean() > 0.1:
+                name = self.settings.label(str(column).removeprefix(COVARIATE))
+                said.append(f"For {outside.sum()} scans, {name} lies outside the training range.")
         if verdict.people < MIN_COMPARED:
             said.append(
                 f"Under {MIN_COMPARED} people are too few to show skill, and their intervals are too narrow."

@@ -21,13 +21,17 @@ def save(
     footer: str,
     units: str | None,
     labels: dict[str, str],
+    permutations: int,
     model: str,
 ) -> None:
     work, predictor = run.work, run.work.predictor(model)
     study, outcome = work.study(predictor.recipe.uses_columns), work.described_outcome(units, labels)
     ranges = evaluation.training_ranges(study.table, None if outcome.is_diagnosis else outcome.name)
     volumes = work.numbers(run.files.volumes, ["id"]) if preprocessing.nonlinear else None
-    gain, verdict = run.difference(model, "mean"), run.judge(model, predictor.recipe.adjust != "none")
+    gain, verdict = (
+        run.difference(model, "mean"),
+        run.judge(model, predictor.recipe.adjust != "none", permutations),
+    )
     accuracy = (
         gain.people,
         gain.reference_error + gain.value,

@@ -119,6 +119,7 @@ def coefficient_trials(wildcards):
 
 
 COHORT = [results.cohort, results.description]
+PERMUTATIONS = [results.permutations] if settings.permutations else []
 # Models read the covariates and sites only when they use them, so that listing a covariate refits nothing else.
 USES_COLUMNS = settings.adjusted or settings.harmonize or settings.validation == "sites"
 STUDY = [results.slices, results.folds, results.outcome, *(COHORT if USES_COLUMNS else [])]

@@ -2,7 +2,6 @@
 
 from air.evaluation import individualized_model
 
-PERMUTATIONS = [results.permutations] if settings.permutations else []
 INDIVIDUALIZED = individualized_model(settings.featured, settings.models)
 
 

@@ -13,7 +13,7 @@ rule save_model:
         study=[*STUDY, *volumes_of(results)],
         qc=results.qc,
         atlas=results.atlas,
-        errors=[results.metrics, results.comparisons, results.checks],
+        errors=[results.metrics, results.comparisons, results.checks, *PERMUTATIONS],
         fits=fold_fits("{model}"),
         refit=results.fit("{model}", "all"),
     output:
@@ -28,6 +28,7 @@ rule save_model:
             footer=settings.footer,
             units=settings.units,
             labels=settings.labels,
+            permutations=lambda wildcards: settings.permutations if wildcards.model == settings.featured else 0,
         ),
     log:
         results.log("save_model/{model}"),
