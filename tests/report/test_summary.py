@@ -150,6 +150,12 @@ def test_the_test_set_has_the_word(make_run):
     assert cohort_table(run).header == ["", "Training", "Test"]
 
 
+def test_too_few_people_are_not_called_a_failure(make_run):
+    run = make_run()
+    vars(run)["verdict"] = replace(run.verdict, skilled=False, failed="mean", people=8)
+    assert summary.finding(run).startswith("8 people were too few to tell whether MRI can predict MMSE")
+
+
 def test_the_cohort_table_counts_what_is_missing_and_hides_ids_and_dates(make_run):
     yes_no, blanks = np.array(["yes", "no"] * 50), np.where(np.arange(PEOPLE) < 3, np.nan, NOISE)
     columns = {"smokes": yes_no, "drinks": yes_no[::-1], "a": blanks, "b": blanks[::-1], "day": "2020-01-02"}

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from air.evaluation import Outcome
 from air.imaging import Atlas
+from air.report._words import capitalised
 from air.report.figures import structure_of
-from air.report.pages._phrases import capitalised, decimal, short
+from air.report.pages._phrases import decimal, short
 
 _REGIONS = 7
 _REST = "Everywhere else"

@@ -3,7 +3,8 @@
 import pandas as pd
 
 from air.evaluation import COLUMN, COVARIATE, MIN_GROUP, pool_small
-from air.report.pages._phrases import capitalised, short, word
+from air.report._words import capitalised
+from air.report.pages._phrases import short, word
 from air.report.pages._tables import Cell, Table
 from air.run import Run
 
@@ -49,7 +50,7 @@ def _columns(run: Run, cohort: pd.DataFrame) -> dict[str, str]:
     columns = {} if run.outcome.is_diagnosis else {"outcome": run.outcome.label}
     for name in _DESCRIBED:
         if name in cohort and not any(
-            _is_copy(cohort[name], cohort[other]) for other in (*columns, *named.values())
+            _is_copy(cohort[name], cohort[other]) for other in ("outcome", *named.values())
         ):
             columns[name] = name.capitalize()
     return columns | {name: capitalised(word(run.settings.label(plain))) for plain, name in named.items()}

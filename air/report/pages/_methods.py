@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 
-from air.evaluation import NEGLIGIBLE, RESAMPLES
+from air.evaluation import MIN_COMPARED, NEGLIGIBLE, RESAMPLES
 from air.imaging import measures_of
 from air.maps import SHUFFLES
 from air.models import MODELS
@@ -248,6 +248,9 @@ class Methods:
         ]
         if run.verdict.within_sites:
             text.append("It had to do so within sites too, with each site's mean error removed.")
+        if run.test and not run.test.verdict.within_sites:
+            text.append("In the test set it had to do so with the set's mean error removed, too.")
+        text.append(f"No comparison among fewer than {MIN_COMPARED} people counted.")
         if settings.permutations:
             refits = counted(settings.permutations, "cross-validation")
             text.append(

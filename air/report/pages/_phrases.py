@@ -24,11 +24,6 @@ def people(count: int) -> str:
     return counted(count, "person", "people")
 
 
-def capitalised(text: str) -> str:
-    """Unlike ``str.capitalize``, this leaves MMSE as it is."""
-    return text[:1].upper() + text[1:]
-
-
 def decimal(value: float, places: int = 2, signed: bool = False) -> str:
     return f"{value:{'+' if signed else ''}z.{places}f}".replace("-", "\N{MINUS SIGN}")
 

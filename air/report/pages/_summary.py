@@ -1,9 +1,10 @@
 """The sentences of the report. Each is worded by the verdict and the numbers, never by hope."""
 
-from air.report._words import listed
+from air.evaluation import MIN_COMPARED
+from air.report._words import capitalised, listed
 from air.report.figures import pattern_words, worse_end
 from air.report.pages import _phrases as phrases
-from air.report.pages._phrases import Lead, capitalised, counted, interval, measured, people, word
+from air.report.pages._phrases import Lead, counted, interval, measured, people, word
 from air.report.pages._places import NOTABLE, by_change, changes, named, places, sides
 from air.run import Run
 
@@ -88,6 +89,8 @@ def _claim(run: Run, lead: Lead) -> str:
     verb, target, guess = "predict", word(outcome.label), "guessing the average"
     if outcome.is_diagnosis:
         verb, target, guess = "distinguish", f"{outcome.case_label} from {outcome.control_label}", "chance"
+    if lead.verdict.people < MIN_COMPARED:
+        return f"{people(lead.verdict.people)} were too few to tell whether MRI can {verb} {target}"
     match lead.verdict.failed:
         case "mean":
             return f"MRI did not {verb} {target} clearly better than {guess}"
@@ -146,6 +149,8 @@ def _against_baselines(run: Run, lead: Lead) -> str:
         errors = _errors(run, lead, run.settings.featured, name)
         if sentences:
             errors = measured(run.outcome, metric, lead.errors(name)[metric])
+        if gain.people < lead.cohort["person"].nunique():
+            errors += f"; compared in the {people(gain.people)} without blanks"
         sentences.append(
             f"{capitalised(words)}: {_answer(lead, gain.better, gain.worse).lower()} ({errors})."
         )

@@ -7,10 +7,10 @@ import pandas as pd
 from air.evaluation import COVARIATE, Outcome, pool_small
 from air.imaging import measures_of
 from air.models import MODELS
-from air.report._words import model_label
+from air.report._words import capitalised, model_label
 from air.report.figures import worse_end
 from air.report.pages._limits import covered
-from air.report.pages._phrases import Lead, capitalised, columns, decimal, interval, measured, reading, short
+from air.report.pages._phrases import Lead, columns, decimal, interval, measured, reading, short
 from air.report.pages._places import NOTABLE, by_change, change, places
 from air.run import Run
 

@@ -9,8 +9,9 @@ from scipy import ndimage
 
 from air.imaging import grid_for
 from air.maps import map_names
+from air.report._words import capitalised
 from air.report.figures import Backdrop, Layer, Layers, backdrop_of, finding_layers, leading, map_layers
-from air.report.pages._phrases import capitalised, short
+from air.report.pages._phrases import short
 from air.run import Run
 
 _MAPS = {
