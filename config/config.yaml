@@ -37,7 +37,7 @@ cohort:
 registration: affine      # affine | nonlinear
 measures: [t1]            # any of t1, grey_matter and jacobian; jacobian needs nonlinear
 smoothing: auto           # FWHM in mm; auto is 0 for [t1] and 6 otherwise
-normalize: true           # scale each scan's brightness; false for modulated grey-matter maps
+normalize: true           # scale each scan's brightness; false for finished grey-matter maps and z-scored cohorts
 sample: slice             # slice | slab | volume
 slices:
   axis: coronal           # coronal | axial | sagittal
@@ -67,7 +67,7 @@ featured: null            # the model that the report shows; null is air_centere
 explain: []               # ids of the scans to explain; empty picks a low, a middling and a high score
 show_ids: false           # true lets the report and figures show ids and paths
 units: null               # of the outcome, such as years, for the report
-credit: null              # the source of the data, printed on the report and on every figure
+credit: null              # the source of the data, printed on the report and its figures
 labels: {}                # words for columns on pages and figures, such as {Educ: Education}
 figures:
   formats: [png, pdf]     # also svg

@@ -1,4 +1,4 @@
-# The set-up for accuracy: raw IXI heads, warped to the template, with grey matter and local volume beside T1.
+# Anatomy: raw IXI heads, warped to the template, with grey matter and local volume beside T1.
 output: results/ixi-anatomy
 cohort:
   layout: files
