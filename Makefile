@@ -2,7 +2,7 @@ PYTHON ?= python3
 UV := $(shell command -v uv 2>/dev/null || echo .uv/bin/uv)
 BIN := .venv/bin
 
-.PHONY: run test test-deployment bench lint setup
+.PHONY: run test test-slow test-deployment bench lint setup
 
 # Further flags go in ARGS: make run ARGS="--configfile my.yaml"
 run: setup
@@ -10,6 +10,9 @@ run: setup
 
 test: setup
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+test-slow: setup
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m slow tests/workflow $(ARGS)
 
 # Needs root and Debian's slurmctld, slurmd, slurm-client, munge and iproute2.
 test-deployment: setup

@@ -12,6 +12,8 @@ from sklearn import metrics
 import air
 from air.cli import main
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def project(make_project):

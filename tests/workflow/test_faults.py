@@ -9,6 +9,7 @@ import time
 
 import pandas as pd
 import psutil
+import pytest
 
 TARGET = "my results/metrics.tsv"
 
@@ -55,6 +56,7 @@ def small_disk():
     resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, 1_000_000))  # the slices take more
 
 
+@pytest.mark.slow
 def test_a_run_that_is_killed_and_runs_out_of_disk_resumes_to_the_same_results(make_project):
     calm, troubled = (make_project(marked={}, models=["air_centered"]) for _ in range(2))
     inputs = {path: path.read_bytes() for path in troubled.folder.rglob("*") if path.is_file()}

@@ -5,6 +5,8 @@ import pytest
 
 import air
 
+pytestmark = pytest.mark.slow
+
 MEASURES = ["t1", "grey_matter", "jacobian"]
 
 

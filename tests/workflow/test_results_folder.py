@@ -10,6 +10,8 @@ from air.cli import main
 from air.errors import InputError
 from air.run import Results, lock
 
+pytestmark = pytest.mark.slow
+
 TARGET = "my results/provenance.json"
 
 

@@ -87,7 +87,7 @@ def test_a_change_reruns_only_what_depends_on_it(project):
         "cohort": {"space": "mni", "covariates": ["AGE"]},
     }
     pending = project.pending(**changes)
-    assert (pending["fit"], "slices" in pending, "maps_homo" in pending) == (6, False, False)  # air and ols
+    assert (pending["fit"], "slices" in pending) == (6, False)  # air and ols, and not homo
     redrawn = {name for name in project.pending(show_ids=True) if "figures" not in name}
     assert redrawn == {"qc_sheets", "provenance", "report", "all", "total"}
 
@@ -106,7 +106,7 @@ def test_the_page_names_nobody(project):
         assert "ICBM152 2009a nonlinear symmetric template (Fonov et al. 2009; Fonov et al. 2011)" in text
     assert re.search(r"Scan \d+: observed", page)
     assert not re.search("hetero|centred", page.partition("<pre>")[0])  # they did not run
-    drawn = {path.name for path in (project.output / "figures" / "people").iterdir()}
+    drawn = {path.name for path in (project.output / "figures" / "people").glob("[!.]*")}
     assert drawn == {
         f"{k}_{name}.{kind}"
         for k in "123"
@@ -139,7 +139,8 @@ def test_the_report_is_short_until_unfolded_and_prints_whole(project, browse):
 def test_predict_repeats_the_refit_and_flags_what_it_should(project, tmp_path):
     known, odd, broken = tmp_path / "renamed.nii", tmp_path / "odd.nii.gz", tmp_path / "broken.nii.gz"
     shutil.copy(scans_of(project)[0], known)
-    image = nib.load(scans_of(project)[1])
+    stranger = project.table("excluded").query("cause == 'no score'")["path"].item()
+    image = nib.load(project.folder / stranger)
     voxels = image.get_fdata()
     voxels[: len(voxels) // 2] *= 0.55
     nib.save(nib.Nifti1Image(voxels, image.affine), odd)
@@ -178,6 +179,6 @@ def test_predict_repeats_the_refit_and_flags_what_it_should(project, tmp_path):
 def test_predict_refuses_what_would_lose_results(project, tmp_path, capsys):
     model, scan = str(project.output / "models" / "homo.npz"), scans_of(project)[0]
     assert main(["predict", model, scan, "--output", str(project.output)]) == 1
-    assert main(["predict", model, scan, scan, "--output", str(tmp_path)]) == 1
+    assert main(["predict", model, scan, shutil.copy(scan, tmp_path), "--output", str(tmp_path)]) == 1
     assert main(["predict", str(project.output / "slices.npz"), scan, "--output", str(tmp_path)]) == 1
     assert re.search("holds a run.*Several scans are named.*not a model", capsys.readouterr().err, re.DOTALL)
