@@ -51,8 +51,8 @@ def predict(
     inputs = [model, *filter(None, [table]), *(file for scan in scans for file in scan_files(scan))]
     if lost := overwritten(inputs, _written(output)):
         raise InputError(f"{lost[0]} is an input, and would be overwritten. Choose another --output.")
-    earlier = _of_earlier_call(output)
     known, notes = trained.describe(scans, table, id_column, id_pattern, outcome)
+    earlier = _of_earlier_call(output, set(known["id"]))
     for note in notes:
         print(f"Note: {note}", file=sys.stderr)
 
@@ -118,14 +118,15 @@ def _written(folder: Path) -> list[Path]:
     return [path for pattern in _WRITTEN for path in folder.glob(pattern)]
 
 
-def _of_earlier_call(output: Path) -> list[Path]:
+def _of_earlier_call(output: Path, new_ids: set[str]) -> list[Path]:
     """The files to replace. Pages are known by the ids of the earlier table, and without one nothing is ours."""
     table = output / "predictions.tsv"
     is_ours = table.is_file() and table.read_bytes().startswith(b"id\tpredicted\tlower\tupper\t")
     ids = set(read_tsv(table)["id"]) if is_ours else set()
     found = [path for path in _written(output) if path.suffix != ".html" or path.stem in ids]
-    if found and not is_ours:
-        raise InputError(f"{found[0]} is yours, and would be lost. Move it, or choose another --output.")
+    in_the_way = [path for path in output.glob("pages/*.html") if path.stem in new_ids - ids]
+    if lost := in_the_way + ([] if is_ours else found):
+        raise InputError(f"{lost[0]} is yours, and would be lost. Move it, or choose another --output.")
     return found
 
 

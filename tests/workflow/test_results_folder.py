@@ -98,7 +98,9 @@ def test_predict_replaces_earlier_results_whole_or_not_at_all(original, tmp_path
     (tmp_path / "pages" / "index.html").write_text("mine")
     (tmp_path / "predictions.tsv").write_text("mine")
     assert predict(scans[0]) == 1
-    (tmp_path / "predictions.tsv").unlink()
+    (tmp_path / "predictions.tsv").rename(tmp_path / "pages" / "ID000x.html")
+    assert predict(scans[0]) == 1
+    (tmp_path / "pages" / "ID000x.html").unlink()
 
     assert predict(scans[0]) == 0
     (tmp_path / "maps" / "ID000x" / "D_i.nii.gz").write_text("of an earlier model")
