@@ -107,8 +107,9 @@ def check_labels(wanted: Sequence[Label], labels: Sequence[str], setting: str, s
     present = sorted(set(labels) - {""})
     keys = set(map(label_key, present))
     if unknown := [label for label in wanted if label_key(label) not in keys]:
+        verb = "is" if len(unknown) == 1 else "are"
         raise InputError(
-            f"{setting} names {some(map(spell, unknown))}, which is not in {source}. "
+            f"{setting} names {some(map(spell, unknown))}, which {verb} not in {source}. "
             f"Its values are: {some(present, 12) or 'none'}."
         )
 

@@ -158,9 +158,21 @@ def _test_part(settings: Settings, training: Part, grid: Grid) -> Part:
                 f"its outcome is in {test.cohort.units}, not {training.cohort.units} as in training. Convert it."
             )
     except InputError as error:
-        raise InputError(f"In the test set: {error}") from None
+        raise InputError(f"In the test set: {error}{_handed_down(settings)}") from None
     check_ids_apart(scans, test.cohort.scans)
     return test
+
+
+def _handed_down(settings: Settings) -> str:
+    """A hint for a test set in another layout, which seldom shares the training set's table."""
+    training, given = settings.config["cohort"], settings.config["test"].get("cohort") or {}
+    keys = [key for key in ("table", "id_column") if training.get(key) and key not in given]
+    if not keys or given.get("layout", training["layout"]) == training["layout"]:
+        return ""
+    return (
+        f" It takes {' and '.join(keys)} from the training cohort: "
+        "under test.cohort, give its own, or null for what its layout finds by itself."
+    )
 
 
 def _folding(settings: Settings, sites: list[str]) -> Folding:
