@@ -9,6 +9,7 @@ import pytest
 import air
 from air.config import Settings, resolve
 from air.evaluation import Analysis, Outcome, assess_folds
+from air.report.pages import _limits as limits
 from air.report.pages import _summary as summary
 from air.report.pages import methods_markdown
 from air.report.pages._cohort_table import cohort_table
@@ -192,3 +193,15 @@ def test_only_settings_known_to_be_safe_are_shown():
     assert "secret" not in shown_config(config)
     assert "layout: adni" in shown_config(config)
     assert "secret2" in shown_config(config | {"show_ids": True})
+
+
+def test_intervals_that_span_all_scores_are_not_said_to_have_held(make_run):
+    run = make_run()
+    assert "it held" in limits._for_one_person(run)
+    vars(run)["predictions"] = run.predictions[run.predictions["id"].isin(run.cohort["id"][:20])]
+    assert limits._for_one_person(run).endswith("the folds were too small to check it.")
+
+
+def test_age_under_another_label_is_not_its_own_confounder(make_run):
+    run = make_run(outcome=Outcome("Age", None, 4.0, given_label="Alter"))
+    assert "Sex, health or the scanner may" in limits._confounding(run)

@@ -1,8 +1,9 @@
 """What a reader must not take from this run."""
 
+import numpy as np
 import pandas as pd
 
-from air.evaluation import covered_out_of_fold
+from air.evaluation import Intervals, covered_out_of_fold
 from air.maps import Findings
 from air.report.pages._phrases import counted, covariates, decimal, word
 from air.run import Run
@@ -22,6 +23,7 @@ def limits(run: Run, findings: Findings) -> list[str]:
             f"Site correction was not possible for {counted(findings.unharmonized, 'scan')}, "
             "whose site had too few training people."
         )
+    found.append(_uncorrected_in_test(run))
     if run.settings.repeats == 1 and not run.test:
         found.append("The 95% intervals come from one split into folds, so they are somewhat too narrow.")
     return list(filter(None, found))
@@ -50,6 +52,9 @@ def _for_one_person(run: Run) -> str:
             f"People with {word(outcome.label)} {worst['level']} were predicted {outcome.number(abs(worst['bias']))} "
             f"{outcome.units} too {'high' if worst['bias'] > 0 else 'low'} on average."
         )
+    if not _intervals_checked(run):
+        sentences.append("A person's 90% interval is approximate, and the folds were too small to check it.")
+        return " ".join(sentences)
     scans = covered(run)
     by_band = scans.groupby("band", observed=True)["inside"].mean()
     least = (
@@ -57,6 +62,27 @@ def _for_one_person(run: Run) -> str:
     )
     held = f"{scans['inside'].mean():.0%} of scores{' in cross-validation' if run.test else ''}"
     return " ".join([*sentences, f"A person's 90% interval is approximate: it held {held}{least}."])
+
+
+def _intervals_checked(run: Run) -> bool:
+    """An interval from too few people spans all scores, and holding them then shows nothing."""
+    own = run.predictions[run.predictions["model"] == run.settings.featured]
+    others = (own[own["fold"] != fold] for fold in own["fold"].unique())
+    return all(np.isfinite(Intervals.calibrate(rows).above).all() for rows in others)
+
+
+def _uncorrected_in_test(run: Run) -> str:
+    if not run.test or not run.settings.harmonize:
+        return ""
+    sites = run.work.predictor(run.settings.featured).sites
+    known = [] if sites is None else sites.names
+    scans = len(run.test.cohort) - int(run.test.cohort.reindex(columns=["site"])["site"].isin(known).sum())
+    if not scans:
+        return ""
+    return (
+        f"Site correction was not possible for {counted(scans, 'test scan')}, "
+        "whose site had too few training people."
+    )
 
 
 def _band(level: str) -> str:
@@ -67,7 +93,7 @@ def _confounding(run: Run) -> str:
     if run.settings.adjusted:
         return f"The adjustment is linear, and covers only {covariates(run)}. Anything else may lie behind the result."
     others = "Age or sex" if run.verdict.within_sites else "Age, sex or the scanner"
-    if run.outcome.label.casefold() == "age":
+    if "age" in (run.outcome.name.casefold(), run.outcome.label.casefold()):
         others = "Sex or health" if run.verdict.within_sites else "Sex, health or the scanner"
     return f"No covariate was adjusted for. {others} may lie behind the result and the map."
 

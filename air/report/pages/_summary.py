@@ -19,7 +19,8 @@ def finding(run: Run) -> str:
     if run.test:
         sentence = f"In a separate test set, {sentence}"
         if run.verdict.skilled != lead.verdict.skilled:
-            return f"{sentence}, though cross-validation showed {'skill' if run.verdict.skilled else 'none'}."
+            showed = "skill" if run.verdict.skilled else "no clear skill"
+            return f"{sentence}, though cross-validation showed {showed}."
     if not changes(run):
         return f"{sentence}{'; no single place stood out' if lead.verdict.skilled else ''}."
     what = f"{changes(run)[0]} {sides(run)}"
@@ -161,7 +162,8 @@ def _against_volumes(run: Run, lead: Lead) -> str:
     featured, metric = run.settings.featured, run.outcome.metric
     hippocampus, volumes = (lead.difference(featured, name) for name in ("hippocampus", "volumes"))
     beside = "head size and the covariates" if run.covariates else "head size"
-    standing = "is behind" if volumes.worse else "is ahead of" if volumes.better else "ties with"
+    unclear = "does not clearly differ from"
+    standing = "is behind" if volumes.worse else "is ahead of" if volumes.better else unclear
     return (
         f"{_answer(lead, hippocampus.better, hippocampus.worse)}: {_errors(run, lead, featured, 'hippocampus')} "
         f"from the hippocampi with {beside}. It {standing} all regional volumes together "
