@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from air import maps, report
 from air.errors import InputError
-from air.evaluation import Scored, TrainedModel, load_model, tabulate, validate
+from air.evaluation import MIN_COMPARED, Scored, TrainedModel, load_model, tabulate, validate
 from air.files import read_tsv, write_tsv
 from air.imaging import join_people, scan_files
 from air.progress import progress
@@ -166,22 +166,27 @@ def _validate(
         ]
     known = predictions.dropna(subset=["predicted", "observed"])
     new = known[~known["person_in_training"].astype(bool)]
-    said = [f"{len(known) - len(new)} scans of training people are left out of the validation."] * (
-        len(new) < len(known)
-    )
+    seen = len(known) - len(new)
+    said = [f"Scans of training people, left out of the validation: {seen}."] if seen else []
     if new.empty:
         return said
     person = join_people(np.array([signatures[k] for k in new.index]), new["id"].to_numpy(str))
     errors = validate(model, new.assign(person=person))
     write_tsv(path, errors)
     own, mean = errors.itertuples()
+
+    def interval(low: float, high: float, digits: str) -> str:
+        if own.people < MIN_COMPARED:
+            return "too few people for an interval"
+        return f"95% interval {low:{digits}} to {high:{digits}}"
+
     if model.outcome.is_diagnosis:
         found = f"Brier score {own.brier:.3f}, against {mean.brier:.3f} for the training base rate."
         if np.isfinite(own.auc):
-            found += f" AUC {own.auc:.2f} (95% interval {own.auc_low:.2f} to {own.auc_high:.2f})."
+            found += f" AUC {own.auc:.2f} ({interval(own.auc_low, own.auc_high, '.2f')})."
     else:
         found = (
-            f"RMSE {own.rmse:.3g} (95% interval {own.rmse_low:.3g} to {own.rmse_high:.3g}), against {mean.rmse:.3g} "
+            f"RMSE {own.rmse:.3g} ({interval(own.rmse_low, own.rmse_high, '.3g')}), against {mean.rmse:.3g} "
             f"for the training mean. The 90% intervals hold {own.coverage:.0%} of the scores."
         )
-    return [*said, f"Validation on {len(new)} scans: {found}"]
+    return [*said, f"Validation on {len(new)} scan{'s' * (len(new) > 1)}: {found}"]

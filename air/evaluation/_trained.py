@@ -141,7 +141,8 @@ class TrainedModel:
         )
         notes = list(found.attrs["notes"])
         if absent := sorted(set(ids) - set(found["id"])):
-            notes.append(f"{table} has no row for {len(absent)} scans, such as {absent[0]}.")
+            which = absent[0] if len(absent) == 1 else f"{len(absent)} scans, such as {absent[0]}"
+            notes.append(f"{table} has no row for {which}.")
             if covariates:
                 raise InputError(f"{notes[-1]} This model needs their {', '.join(covariates)}: add the rows.")
         known = known.merge(found, on="id", how="left", validate="one_to_one")

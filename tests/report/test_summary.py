@@ -205,3 +205,10 @@ def test_intervals_that_span_all_scores_are_not_said_to_have_held(make_run):
 def test_age_under_another_label_is_not_its_own_confounder(make_run):
     run = make_run(outcome=Outcome("Age", None, 4.0, given_label="Alter"))
     assert "Sex, health or the scanner may" in limits._confounding(run)
+
+
+def test_one_probability_for_everyone_recognises_no_case(make_run):
+    run = make_run(outcome=DIAGNOSIS)
+    assert "It recognised" in summary.answers(run)["How accurate?"]
+    run.predictions["predicted"] = 0.5
+    assert summary.answers(run)["How accurate?"].endswith("gave everyone the same probability.")

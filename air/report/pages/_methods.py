@@ -121,7 +121,7 @@ class Methods:
         grid, sample = self._run.work.space.grid, self._settings.sample
         if sample == "volume":
             return [f"All {_TIMES.join(map(str, grid.shape))} voxels were one sample."]
-        first, last = (decimal(mm, 0) for mm in grid.positions()[[0, -1]])
+        first, last = (decimal(mm, 1) for mm in grid.positions()[[0, -1]])
         return [
             f"{len(grid.positions())} {grid.axis} slices were taken, from {first} to {last} mm.",
             "Together they were one sample."

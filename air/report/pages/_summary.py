@@ -132,6 +132,9 @@ def _accuracy(run: Run, lead: Lead) -> str:
     if outcome.is_diagnosis:
         if not value("auc"):
             return f"Brier score {value('brier')}. With only one class there is no AUC."
+        featured = lead.predictions["model"] == run.settings.featured
+        if lead.predictions.loc[featured, "predicted"].nunique() == 1:
+            return "It found nothing to go by, and gave everyone the same probability."
         return (
             f"AUC {value('auc')} (95% interval {interval(outcome, own, 'auc') or 'unknown'}), where 0.5 is chance. "
             f"It recognised {value('sensitivity')} of cases and {value('specificity')} of controls."
