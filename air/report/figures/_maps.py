@@ -126,11 +126,15 @@ def caution_of(run: Run, model: str) -> str:
 def _no_skill(run: Run, model: str) -> str:
     if run.verdict.skilled and run.difference(model, run.verdict.reference).better:
         return ""
-    return "No predictive skill was shown, so these maps may be only noise."
+    return "Cross-validation showed no clear skill, so these maps may be only noise."
 
 
 def _nothing_found(run: Run) -> str:
-    why = "No voxel in the brain passed the test" if run.verdict.skilled else "No predictive skill was shown"
+    why = (
+        "No voxel in the brain passed the test"
+        if run.verdict.skilled
+        else "Cross-validation showed no clear skill"
+    )
     return f"{why}, so nothing is coloured."
 
 

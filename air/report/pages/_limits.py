@@ -75,7 +75,7 @@ def _uncorrected_in_test(run: Run) -> str:
     if not run.test or not run.settings.harmonize:
         return ""
     sites = run.work.predictor(run.settings.featured).sites
-    known = [] if sites is None else sites.names
+    known: list[str] = [] if sites is None else list(sites.names)
     scans = len(run.test.cohort) - int(run.test.cohort.reindex(columns=["site"])["site"].isin(known).sum())
     if not scans:
         return ""

@@ -25,7 +25,7 @@ from air.report.pages._html import image_url
 _FACELESS_SLICES = 20
 _PIXELS_A_MM = 2
 _NO_SKILL = (
-    "This model showed no clear skill from the images, so its prediction may be no better than a guess."
+    "In cross-validation this model showed no clear skill, so its prediction may be no better than a guess."
 )
 _NOT_FROM_IMAGES = (
     "This model showed no clear skill beyond the covariates or the site, so the scan may add nothing."
