@@ -26,18 +26,17 @@ NO_ZERO = (
 _SPECKLED, _DENSE = 0.0001, 0.4  # shares of bright voxels in the air
 _SMALLEST_HEAD = 0.02  # of the image
 _SAFE_RANGE = (1e-3, 1e7)  # beyond it, sums of squares leave the range of float32
-_NEIGHBOURS = np.array(list(product((-1, 0, 1), repeat=3)))
 
 
 def restore_intensities(scan: Volume) -> tuple[Volume, str]:
     """The scan with air at zero and without wild voxels or speckle, and why that failed, if it did."""
     patches = _patches(scan.data, _lattice(scan.data.shape))
-    low, high = np.percentile(np.median(patches, axis=1), (0.1, 99.5))
+    low, high = np.percentile(_medians(patches), (0.1, 99.5))
     if low == high:
         return scan, ""
     data = _without_wild_voxels(scan.data, low, high)
     data, problem = _from_zero(data, patches, high - low)
-    white = float(np.percentile(np.median(_patches(data, _lattice(data.shape)), axis=1), 99))
+    white = float(np.percentile(_medians(_patches(data, _lattice(data.shape))), 99))
     data = _without_speckle(data, white)
     if not _SAFE_RANGE[0] < high - low < _SAFE_RANGE[1]:
         data = data / np.float32(high - low)
@@ -60,10 +59,15 @@ def _lattice(shape: tuple[int, ...]) -> np.ndarray:
 
 def _patches(data: np.ndarray, voxels: np.ndarray) -> np.ndarray:
     """For each voxel, a row with the 27 values at and around it."""
-    return np.stack(
-        [data.take(np.ravel_multi_index((voxels + step).T, data.shape, mode="clip")) for step in _NEIGHBOURS],
-        axis=1,
+    i, j, k = (
+        (along + np.c_[-1:2]).clip(0, length - 1) for along, length in zip(voxels.T, data.shape, strict=True)
     )
+    flat = (i[:, None, None] * data.shape[1] + j[:, None]) * data.shape[2] + k
+    return data.take(flat.reshape(27, -1).T)
+
+
+def _medians(patches: np.ndarray) -> np.ndarray:
+    return np.sort(patches)[:, 13]  # several times faster than np.median on rows this short
 
 
 def _without_wild_voxels(data: np.ndarray, low: float, high: float) -> np.ndarray:
@@ -71,7 +75,7 @@ def _without_wild_voxels(data: np.ndarray, low: float, high: float) -> np.ndarra
     wild = (data > high + margin) | (data < low - margin / 3)
     if not wild.any():
         return data
-    around = np.median(_patches(data, np.argwhere(wild)), axis=1)
+    around = _medians(_patches(data, np.argwhere(wild)))
     anatomy = (around > high + margin) & (around < high + _NEVER_TISSUE * (high - low))
     mended = data.copy()
     mended[wild] = np.where(anatomy, data[wild], around.clip(low, high))

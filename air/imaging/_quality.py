@@ -7,7 +7,7 @@ So scores are correlations of detail: what is left after a band-pass filter.
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 import scipy
@@ -35,8 +35,15 @@ def template_match(volume: np.ndarray, covered: np.ndarray) -> float:
 
 def template_details(volume: np.ndarray, covered: np.ndarray, contrast: str) -> tuple[np.ndarray, np.ndarray]:
     """The detail of the scan, and that of the template in the same field of view."""
-    detail = _band_pass(_scored_region() & covered)
-    return detail(volume), detail(grid_template(contrast))
+    detail, of_template = _details_in((_scored_region() & covered).tobytes(), contrast)
+    return detail(volume), of_template
+
+
+@lru_cache(2)
+def _details_in(region: bytes, contrast: str) -> tuple[Callable[[np.ndarray], np.ndarray], np.ndarray]:
+    """Most scans cover the whole region, and so share the filter and the template's detail."""
+    detail = _band_pass(np.frombuffer(region, bool).reshape(SHAPE))
+    return detail, detail(grid_template(contrast))
 
 
 def size_problem(to_scan: np.ndarray) -> str:

@@ -17,9 +17,13 @@ from air.imaging._volume import Volume
 WORKING_SPACING = 2.0
 
 
-@cache
 def template(contrast: str = "t1") -> Volume:
     """The ``t1`` image or the grey-matter (``gm``) map at 2 mm, from 0 to 1."""
+    return _template(contrast)
+
+
+@cache  # on `template` itself, it would keep the default apart from "t1", and read the file twice
+def _template(contrast: str) -> Volume:
     return _full_template(contrast).shrunk(WORKING_SPACING)
 
 

@@ -21,8 +21,8 @@ from contextlib import suppress
 from pathlib import Path
 
 _PRELOADED = (
-    "air.steps.runner", "air.models.rivals", "matplotlib.figure", "matplotlib.backends.backend_agg",
-    "matplotlib.backends.backend_pdf", "scipy.fft", "scipy.ndimage",
+    "air.steps.runner", "air.models.rivals", "air.report.figures", "matplotlib.backends.backend_agg",
+    "matplotlib.backends.backend_pdf", "fontTools.subset", "scipy.fft", "scipy.ndimage",
 )  # fmt: skip
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
