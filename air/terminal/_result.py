@@ -38,18 +38,17 @@ def _verdict(run: Run) -> str:
     verdict, label = run.verdict, run.outcome.label
     source = "MRI with the covariates" if run.settings.adjusted else "MRI"
     verb = "predicted" if verdict.skilled else "did not clearly predict"
-    sentences = [f"{source} {verb} {label} better than {_rival(verdict)}."]
+    sentences = [f"{source} {verb} {label} better than {_rival(verdict, run.outcome)}."]
     if run.test:
-        tested = run.test.verdict
-        sentences.append(
-            f"In the test set it {'beat' if tested.skilled else 'did not clearly beat'} {_rival(tested)}."
-        )
+        beat = "beat" if run.test.verdict.skilled else "did not clearly beat"
+        sentences.append(f"In the test set it {beat} {_rival(run.test.verdict, run.outcome)}.")
     if verdict.individualized:
         sentences.append(f"Individualizing {'helped' if verdict.individualizing_helped else 'did not help'}.")
     return " ".join(sentences)
 
 
-def _rival(verdict: Verdict) -> str:
+def _rival(verdict: Verdict, outcome: Outcome) -> str:
+    rivals = _RIVALS | ({"mean": "the base rate"} if outcome.is_diagnosis else {})
     if verdict.failed == "sites":
-        return f"{_RIVALS[verdict.reference]} within sites"
-    return _RIVALS[verdict.failed or verdict.reference]
+        return f"{rivals[verdict.reference]} within sites"
+    return rivals[verdict.failed or verdict.reference]

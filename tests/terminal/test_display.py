@@ -162,6 +162,6 @@ def test_the_result_claims_no_skill_that_the_verdict_denies():
     accuracy, verdict = result_lines(run)
     assert "AUC 0.80 (95% interval 0.70 to 0.90) in 60 people, cross-validated" in accuracy
     assert verdict == (
-        "MRI did not clearly predict DX better than guessing the average within sites. "
-        "In the test set it did not clearly beat guessing the average."
+        "MRI did not clearly predict DX better than the base rate within sites. "
+        "In the test set it did not clearly beat the base rate."
     )
