@@ -8,8 +8,6 @@ from numpy.typing import NDArray
 from air.evaluation import Predictor
 from air.models import to_patches
 
-_CHUNK = 2**24  # numbers held at a time
-
 
 def coefficient_maps(predictor: Predictor, X: NDArray) -> dict[str, NDArray]:
     """Those that the model has. `X` is the cohort as the estimator sees it; one slice's C and D fill the slab."""
@@ -59,9 +57,7 @@ def relation_effects(estimator: Any, samples: NDArray, patches: NDArray) -> NDAr
     deviation times that product in the average sample. The entry's own size would mostly show brightness.
     """
     D, average = to_patches(np.array([estimator.D_, samples.mean(axis=0)]), estimator.patch)
-    step = max(1, _CHUNK // len(D) ** 2)
-    chunks = (estimator.relations(samples[start : start + step]) for start in range(0, len(samples), step))
-    relations = np.concatenate([A[:, patches][:, :, patches] for A in chunks])
+    relations = np.concatenate([estimator.relations(sample[None], patches) for sample in samples])
     return relations.std(axis=0) * (D[patches] @ average[patches].T)
 
 

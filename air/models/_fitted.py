@@ -52,9 +52,16 @@ class FittedAIR(Estimator):
                 )[0]
         return predicted
 
-    def relations(self, X: ArrayLike) -> NDArray:
-        """Return A_i, (n, p, p): how much the row's patch attends to the column's, centred or not."""
-        return self._relations(self._patches(self._check(X)))
+    def relations(self, X: ArrayLike, patches: ArrayLike | None = None) -> NDArray:
+        """Return A_i, (n, p, p): how much the row's patch attends to the column's, centred or not.
+
+        With the numbers of some `patches`, only their rows and columns are returned.
+        """
+        P = self._patches(self._check(X))
+        chosen = slice(None) if patches is None else np.asarray(patches)
+        if self.attention == "softmax":  # whose rows are weighed against every patch
+            return self._relations(P, chosen)[..., chosen]
+        return self._relations(P[:, chosen])
 
     def individual_coef(self, X: ArrayLike) -> NDArray:
         """Return C_i, shaped like X. A prediction is <X_i, C_i> plus the intercept and any covariate terms.
@@ -163,9 +170,9 @@ class FittedAIR(Estimator):
     def _keys(self, P: NDArray) -> NDArray:
         return standardise(P)[0] if self.attention == "correlation" else P
 
-    def _relations(self, P: NDArray) -> NDArray:
+    def _relations(self, P: NDArray, rows: NDArray | slice = slice(None)) -> NDArray:
         keys = self._keys(P)
-        scores = keys @ self.W_ @ keys.mT
+        scores = keys[:, rows] @ self.W_ @ keys.mT
         return softmax_rows(scores / self.temperature_) if self.attention == "softmax" else scores
 
     def _value_coef(self, keys: NDArray) -> NDArray:

@@ -70,7 +70,9 @@ def test_predictions_follow_the_equation(case):
 
 
 def test_relations_follow_the_equation(case):
-    assert case.model.relations(case.new) == pytest.approx(np.array([case.relations(x) for x in case.new]))
+    expected = np.array([case.relations(x) for x in case.new])
+    assert case.model.relations(case.new) == pytest.approx(expected)
+    assert case.model.relations(case.new, [3, 0]) == pytest.approx(expected[:, [3, 0]][:, :, [3, 0]])
 
 
 def test_the_objective_is_the_stated_one(case):

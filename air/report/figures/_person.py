@@ -75,7 +75,7 @@ def relations_figure(
     """The paper's view: the middle slice, D_i on it, and the strongest entries of A_i."""
     cut, estimator, X = backdrop.middle, predictor.estimator, predictor.adjusted(one)
     sample, numbers, patches = patches_at(estimator, X, backdrop)
-    pairs = strongest_pairs(estimator.relations(sample)[0][np.ix_(patches, patches)], patches, _RELATIONS)
+    pairs = strongest_pairs(estimator.relations(sample, patches)[0], patches, _RELATIONS)
     related = sorted({k for pair in pairs for k in pair[:2]})
 
     canvas, backdrop = Canvas(), backdrop.around(cut)
