@@ -24,4 +24,4 @@ def model_label(run: Run, name: str) -> str:
     """The words for a model or any baseline."""
     if name == "mean" and run.outcome.is_diagnosis:
         return "Base rate"
-    return MODELS[name].label if name in MODELS else _BASELINES.get(name, name)
+    return MODELS[name].label if name in MODELS else _BASELINES.get(name, capitalised(name))

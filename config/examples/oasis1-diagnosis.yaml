@@ -13,7 +13,7 @@ cohort:
   space: aligned
 baselines:                     # beside the mean and the covariates
   covariates and brain volume: [Age, M/F, Educ, nWBV]
-labels: {M/F: Sex, Educ: Education, nWBV: Brain volume}
+labels: {M/F: Sex, Educ: Education, nWBV: brain volume}
 credit: >-
   Data were provided by OASIS-1: Cross-Sectional. Principal Investigators: D. Marcus, R. Buckner, J. Csernansky,
   J. Morris; P50 AG05681, P01 AG03991, P01 AG026276, R01 AG021910, P20 MH071616, U24 RR021382

@@ -6,7 +6,7 @@ import pytest
 from air import AIRRegressor, maps
 from air.errors import InputError
 from air.evaluation import Predictor, Recipe, Study
-from air.imaging import Grid, Preprocessing, Slab, grid_for
+from air.imaging import Atlas, Grid, Preprocessing, Slab, grid_for
 
 NO_CONFOUNDS = np.empty((80, 0))
 PEOPLE = np.arange(80)
@@ -140,6 +140,14 @@ def test_clusters_have_their_size_peak_and_region():
         pytest.approx(0.103, abs=1e-3),
     )
     np.testing.assert_allclose(first[["x", "y", "z"]].to_numpy(float), (-26, -22, -15), atol=1.7)
+
+
+def test_a_peak_without_a_name_takes_the_nearest_in_its_cluster():
+    grid = grid_for(None, Preprocessing("mni"), None)
+    block, labels = np.zeros(grid.shape), np.zeros(grid.shape, int)
+    block[10:16, 3, 20], labels[10:16, 3, 20] = [3, 2, 2, 2, 2, 2], [0, 0, 2, 1, 1, 1]
+    evidence, atlas = grid.from_ras(block), Atlas(grid.from_ras(labels), {1: "far", 2: "near"})
+    assert list(maps.find_clusters(evidence, evidence, grid, atlas)["region"]) == ["near"]
 
 
 def test_a_users_atlas_is_placed_by_its_affine_and_checked(tmp_path):

@@ -141,7 +141,10 @@ def test_each_measure_has_a_row_in_its_own_words(run):
     run.work.map, run.highlighted = lambda model, name: 1.0 * pattern, pattern
     figure = run.figure("findings")
     names = [[text.get_text().replace("\n", " ") for text in ax.texts[2:]] for ax in figure.axes]
-    assert list(filter(None, names)) == [["Left hippocampus"], ["Right precentral gyrus"]]
+    assert list(filter(None, names)) == [
+        ["Right precentral gyrus"],
+        ["Left hippocampus"],
+    ]  # the stronger first
     for words in (words_of(figure), words_of(run.figure("air_centered_maps"))):
         assert ("less grey matter" in words, "smaller volume" in words, "brighter" in words) == (
             True,

@@ -9,12 +9,16 @@ import pytest
 import air
 from air.config import Settings, resolve
 from air.evaluation import Analysis, Outcome, assess_folds
+from air.imaging import harvard_oxford
 from air.report.pages import _limits as limits
 from air.report.pages import _summary as summary
 from air.report.pages import methods_markdown
+from air.report.pages._answers import answers
+from air.report.pages._card import prediction_scale
 from air.report.pages._cohort_table import cohort_table
+from air.report.pages._lobes import part_of
 from air.report.pages._settings import shown_config
-from air.report.pages._tables import accuracy_table, parameters_table, regions_table
+from air.report.pages._tables import accuracy_table, differences_table, parameters_table, regions_table
 from air.run import Run
 
 PEOPLE = 100
@@ -122,17 +126,90 @@ def test_baselines_that_win_are_said_to(make_run):
     config = {"baselines": {"mine": ["x"]}, "labels": {"x": "Noise"}}
     run = make_run(config=config, covariate_age=SCORES + NOISE, column_x=NOISE, **volumes)
     assert summary.finding(run).startswith("MRI predicted MMSE, but less well than age did")
-    assert summary.answers(run)["Does it beat hippocampal volume?"].startswith("No, it did worse")
-    assert "Age: no, it did worse" in summary.answers(run)["Better than the baselines?"]
-    assert "Mine: yes" in summary.answers(run)["Better than the baselines?"]
+    assert answers(run)["Does it beat hippocampal volume?"].startswith("No, it did worse")
+    assert "Age: no, it did worse" in answers(run)["Better than the baselines?"]
+    assert "Mine: yes" in answers(run)["Better than the baselines?"]
     standings = {(row[0].text, row[0].note): row[-1] for row in accuracy_table(run, run).rows}
     assert (standings["Mine", "Noise"], standings["Covariates", "age"]) == ("worse", "better")
+
+
+@pytest.mark.parametrize(
+    ("noise", "ending"),
+    [
+        (1, ", but lost to that with nWBV;"),
+        (2.5, ", but did not clearly beat that with nWBV;"),
+        (30, "; lower MMSE"),
+    ],
+)
+def test_a_win_is_not_told_without_the_baseline_that_was_not_beaten(make_run, noise, ending):
+    columns = {"covariate_age": NOISE[::-1], "column_age": NOISE[::-1], "column_nWBV": SCORES + noise * NOISE}
+    run = make_run(config={"baselines": {"atrophy": ["age", "nWBV"]}}, **columns)
+    assert summary.finding(run).startswith(f"MRI predicted MMSE better than age did{ending}")
+
+
+def test_the_first_screen_says_who_was_studied_and_what_limits_the_result(make_run):
+    first = answers(make_run(age=100 - SCORES))
+    assert first["Who was studied?"].startswith("100 people, with MMSE from 15 to 30, aged 70 to 85. Of 1")
+    assert (
+        "The model saw only 10 coronal slices, no covariate was adjusted for and people with MMSE"
+        in first["How far to trust it?"]
+    )
+    by_class = answers(make_run(outcome=DIAGNOSIS, age=70 + 8 * CLASSES))
+    assert "had AD (mean age 78, against 70 in controls)" in by_class["Who was studied?"]
+
+
+@pytest.mark.parametrize(
+    ("error", "answer"), [(0.5, "Yes:"), (0.697, "Not clearly:"), (0.7, "No:"), (0.8, "No, it")]
+)
+def test_no_gain_at_all_is_a_plain_no(make_run, error, answer):
+    assert answers(make_run((error, 0.7)))["Did individualizing help?"].startswith(answer)
+
+
+def test_differences_read_as_the_figures_do(make_run):
+    run = make_run()
+    (row,) = (row for row in differences_table(run, run).rows if row[0] == "Guessing the average")
+    assert (row[2].text[0], row[3]) == ("+", "worse")
+
+
+def test_every_region_has_its_lobe():
+    parts = {name: part_of(name) for name in harvard_oxford().names}
+    expected = {
+        "Left Precuneous Cortex": "the parietal lobe",
+        "Left Cuneal Cortex": "the occipital lobe",
+        "Right Parietal Operculum Cortex": "the insula and opercula",
+        "Right Inferior Frontal Gyrus pars opercularis": "the frontal lobe",
+        "Left Temporal Occipital Fusiform Cortex": "the temporal lobe",
+        "Left Lateral Ventricle": "the ventricles",
+    }
+    assert parts.items() >= expected.items()
+
+
+def test_a_spread_finding_is_placed_by_lobe(make_run):
+    run = make_run()
+    assert "By extent" not in summary.where(run)
+    region = np.isin(run.atlas.labels, [k for k, name in run.atlas.names.items() if "Thalamus" in name])
+    share = region.sum() / (region | run.highlighted).sum()
+    vars(run)["highlighted"] = region | run.highlighted
+    assert (
+        f"By extent, {share:.0%} lay in the deep nuclei and {1 - share:.0%} in the temporal lobe."
+        in summary.where(run)
+    )
+
+
+@pytest.mark.parametrize(
+    ("observed", "predicted", "ending"),
+    [(1, 0.46, "is missed."), (0, 0.5, "a false alarm."), (1, 0.5, "were cases.")],
+)
+def test_a_wrong_call_on_one_person_is_named(observed, predicted, ending):
+    assert prediction_scale(DIAGNOSIS, predicted, (np.nan, np.nan), observed, 0.4, None).standing.endswith(
+        ending
+    )
 
 
 def test_a_diagnosis_has_its_own_words(make_run):
     run = make_run(outcome=DIAGNOSIS)
     assert summary.finding(run).startswith("MRI distinguished AD from CN better than chance; cases had")
-    assert summary.answers(run)["How accurate?"].startswith("AUC 1.00 (95% interval 1.00 to 1.00)")
+    assert answers(run)["How accurate?"].startswith("AUC 1.00 (95% interval 1.00 to 1.00)")
     assert accuracy_table(run, run).header[1:5] == ["AUC", "Brier score", "Sensitivity", "Specificity"]
     assert cohort_table(run).rows[0] == ["People", f"{PEOPLE - CLASSES.sum():.0f}", f"{CLASSES.sum():.0f}"]
     assert "RMSE" not in methods_markdown(run)
@@ -146,7 +223,7 @@ def test_the_test_set_has_the_word(make_run):
         "In a separate test set, MRI did not predict MMSE clearly better than guessing the average, "
         "though cross-validation showed skill."
     )
-    assert "held 62% of its scores" in summary.answers(run)["How far to trust it?"]
+    assert "held 62% of its scores" in answers(run)["How far to trust it?"]
     assert summary.individualizing(run).endswith("The test set did not confirm that.")
     assert cohort_table(run).header == ["", "Training", "Test"]
 
@@ -209,6 +286,6 @@ def test_age_under_another_label_is_not_its_own_confounder(make_run):
 
 def test_one_probability_for_everyone_recognises_no_case(make_run):
     run = make_run(outcome=DIAGNOSIS)
-    assert "It recognised" in summary.answers(run)["How accurate?"]
+    assert "It recognised" in answers(run)["How accurate?"]
     run.predictions["predicted"] = 0.5
-    assert summary.answers(run)["How accurate?"].endswith("gave everyone the same probability.")
+    assert answers(run)["How accurate?"].endswith("gave everyone the same probability.")

@@ -151,6 +151,8 @@ class Backdrop:
         return np.array([[self.millimetres(axis, end) for end in ends[axis]] for axis in range(3)])
 
     def place(self, cut: Cut) -> str:
+        if not self.in_mni:  # or the scans' own millimetres would be taken for MNI's
+            return f"slice {cut.index + 1} of {self.grid.shape[cut.axis]}"
         decimals = int(self.grid.affine[cut.axis, cut.axis] < 2)  # so that neighbours differ
         position = f"{self.millimetres(cut.axis, cut.index):z.{decimals}f}".replace("-", "\N{MINUS SIGN}")
         return f"{'xyz'[cut.axis]} = {position} mm"

@@ -90,12 +90,10 @@ class Canvas:
         ax.set_axis_off()
         ax.set_title("", y=1)  # or matplotlib measures the hidden rulers to place it
         ends = (
-            (box.left, "left", layer.low, f"\N{MINUS SIGN}{layer.limit:.3g}"),
+            (box.left, "left", layer.low, layer.numbers[0]),
             (box.centre, "center", "", "0"),
-            (box.right, "right", layer.high, f"+{layer.limit:.3g}"),
+            (box.right, "right", layer.high, layer.numbers[1]),
         )
         for place, side, words, number in ends:
             self.text(place, top - 0.04, words, ha=side, va="baseline", size=size)
-            self.text(
-                place, top + 0.1, number.replace("-", "\N{MINUS SIGN}"), ha=side, size=size - 0.5, color=MUTED
-            )
+            self.text(place, top + 0.1, number, ha=side, size=size - 0.5, color=MUTED)

@@ -44,6 +44,12 @@ class Layer:
     def shown(self) -> NDArray:
         return self.values if self.only is None else self.values * self.only
 
+    @property
+    def numbers(self) -> tuple[str, str]:
+        """For the ends of the scale. A faded map gets signs alone, as its size may be that of rounding."""
+        size = "" if self.colours is FADED else f"{self.limit:.3g}".replace("-", "\N{MINUS SIGN}")
+        return f"\N{MINUS SIGN}{size}", f"+{size}"
+
     def coloured(self, values: NDArray) -> NDArray[np.uint8]:
         step = np.round((np.clip(values / self.limit, -1, 1) + 1) / 2 * (_STEPS - 1))
         colours = self.colours[step.astype(np.intp)]

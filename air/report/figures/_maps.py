@@ -19,6 +19,7 @@ from air.report.figures._shown import (
     backdrop_of,
     doubt_of_individual,
     finding_layers,
+    in_order,
     leading,
     map_layers,
     pattern_words,
@@ -61,7 +62,7 @@ def hero_map(run: Run) -> Figure:
         size=8.5,
     )
     if glass:
-        draw_glass(canvas, canvas.row(main.bottom + 0.02, glass + CAPTION), backdrop, layer)
+        draw_glass(canvas, canvas.row(main.bottom + 0.02, glass + CAPTION - 0.05), backdrop, layer)
     below = canvas.paragraph(canvas.row(top), words, 9, ha="center")
     canvas.key(Box(0.45, below + 0.02, HERO[0] - 0.9, 0), layer, size=8.5)
     return canvas.finish(HERO[1])
@@ -75,7 +76,7 @@ def findings_figure(run: Run) -> Figure:
         draw_overview(canvas, canvas.row(top, 2.3), backdrop, None, None)
         return canvas.finish(top + 2.35)
     top = 0.05
-    for measure, layer in layers.items():
+    for measure, layer in in_order(layers).items():
         heading = f"{capitalised(measure.label)} {pattern_words(run)}"
         if layer.shown.any():
             top = _heading(canvas, top, heading, "covariance with the prediction", layer)

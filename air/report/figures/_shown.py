@@ -78,6 +78,12 @@ def leading(layers: Layers) -> Measure:
     return max(layers, key=merit)
 
 
+def in_order(layers: Layers) -> Layers:
+    """The leading measure first, and otherwise T1 last."""
+    first = leading(layers)
+    return dict(sorted(layers.items(), key=lambda pair: (pair[0] != first, pair[0].name == "t1")))
+
+
 def pattern_words(run: Run) -> str:
     """Whose brains the patterns describe, such as "with lower MMSE"."""
     if run.outcome.is_diagnosis:

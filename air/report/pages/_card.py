@@ -101,6 +101,10 @@ def prediction_scale(
             f"Probability of {outcome.case_label}",
             f"In the training cohort {mean:.0%} were cases.",
         )
+        if not math.isnan(observed) and (predicted >= 0.5) != bool(observed):
+            standing += (
+                f" At a threshold of 50%, this {'case is missed' if observed else 'is a false alarm'}."
+            )
         return Scale(title, _probability(predicted), standing, predicted, ("0%", "100%"), mean=mean)
     known = [
         predicted,
@@ -211,7 +215,7 @@ def observed_words(outcome: Outcome, observed: float) -> str:
     if math.isnan(observed):
         return ""
     if outcome.is_diagnosis:
-        return outcome.case_label if observed else outcome.control_label
+        return f"a case ({outcome.case_label})" if observed else f"a control ({outcome.control_label})"
     return decimal(observed, 0) if observed.is_integer() else rounded(outcome, observed)
 
 

@@ -55,7 +55,8 @@ def draw_examples(run: Run, folder: Path) -> list[Card]:
                 save_figure(
                     _relations(run, person, backdrop, own), folder / name, stamp, figure_formats(settings)
                 )
-                card = replace(card, relations=name)
+                if not doubt_of_individual(run, "air"):  # on a page, noise would pass for a connectome
+                    card = replace(card, relations=name)
         shown[k] = card
     return shown if settings.explain or worse_end(run) < 0 else shown[::-1]
 

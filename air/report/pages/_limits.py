@@ -5,7 +5,8 @@ import pandas as pd
 
 from air.evaluation import Intervals, covered_out_of_fold
 from air.maps import Findings
-from air.report.pages._phrases import counted, covariates, decimal, word
+from air.report._words import capitalised
+from air.report.pages._phrases import Lead, counted, covariates, decimal, word
 from air.run import Run
 
 
@@ -36,6 +37,26 @@ def covered(run: Run) -> pd.DataFrame:
     return pd.DataFrame({"band": bands, "inside": covered_out_of_fold(own, run.outcome.limits)})
 
 
+def worst_bias(run: Run, lead: Lead) -> str:
+    """The band of a score that is predicted furthest off, as a clause. Empty if none is clearly off."""
+    outcome, own = run.outcome, lead.subgroups[lead.subgroups["model"] == run.settings.featured]
+    bands = own[own["factor"] == "score"]
+    clear = bands[(bands["bias_low"] > 0) | (bands["bias_high"] < 0)]
+    if outcome.is_diagnosis or len(bands) < 2 or clear.empty:
+        return ""
+    worst = clear.loc[clear["bias"].abs().idxmax()]
+    return (
+        f"people with {word(outcome.label)} {worst['level']} were predicted {outcome.number(abs(worst['bias']))} "
+        f"{outcome.units} too {'high' if worst['bias'] > 0 else 'low'} on average"
+    )
+
+
+def slices_seen(run: Run) -> str:
+    """Empty for whole volumes."""
+    slab = run.settings.slab
+    return f"the model saw only {counted(slab.count, f'{slab.axis} slice')}" if slab else ""
+
+
 def _for_one_person(run: Run) -> str:
     outcome = run.outcome
     if outcome.is_diagnosis:
@@ -43,15 +64,7 @@ def _for_one_person(run: Run) -> str:
             f"The probabilities suit a group in which {run.cohort['outcome'].mean():.0%} are cases, as here. "
             "Where cases are rarer they are too high."
         )
-    sentences, own = [], run.subgroups[run.subgroups["model"] == run.settings.featured]
-    bands = own[own["factor"] == "score"]
-    clear = bands[(bands["bias_low"] > 0) | (bands["bias_high"] < 0)]
-    if len(bands) > 1 and len(clear):
-        worst = clear.loc[clear["bias"].abs().idxmax()]
-        sentences.append(
-            f"People with {word(outcome.label)} {worst['level']} were predicted {outcome.number(abs(worst['bias']))} "
-            f"{outcome.units} too {'high' if worst['bias'] > 0 else 'low'} on average."
-        )
+    sentences = [f"{capitalised(bias)}."] if (bias := worst_bias(run, run)) else []
     if not _intervals_checked(run):
         sentences.append("A person's 90% interval is approximate, and the folds were too small to check it.")
         return " ".join(sentences)
@@ -107,12 +120,11 @@ def _other_cohorts(run: Run) -> str:
 
 
 def _extent(run: Run) -> str:
-    if (slab := run.settings.slab) is None:
+    if run.settings.slab is None:
         return ""
     first, last = (decimal(mm, 0) for mm in run.work.space.grid.positions()[[0, -1]])
     where = "" if run.settings.cohort.space == "aligned" else f" (MNI {first} to {last} mm)"
-    slices = counted(slab.count, f"{slab.axis} slice")
-    return f"The model saw only {slices}{where}, and says nothing of the rest of the brain."
+    return f"{capitalised(slices_seen(run))}{where}, and says nothing of the rest of the brain."
 
 
 def _left_out(run: Run) -> str:

@@ -10,7 +10,7 @@ from air.run import Run, TestSet
 
 Lead = Run | TestSet  # whose tables are spoken of
 
-_COVARIATES_NAMED = 4
+_COLUMNS_NAMED = 4
 # Usual column names, ADNI's among them, as they read inside a sentence.
 _WORDS = {word: word for word in ("age", "sex", "gender", "education", "site")}
 _WORDS |= {"ptgender": "sex", "m/f": "sex", "pteducat": "education", "educ": "education"}
@@ -29,7 +29,7 @@ def decimal(value: float, places: int = 2, signed: bool = False) -> str:
 
 
 def short(value: float) -> str:
-    text = f"{value:,.0f}" if abs(value) >= 100 else f"{value:z.3g}"
+    text = f"{value:,.0f}" if 100 <= abs(value) < 1e7 else f"{value:z.3g}"
     return text.replace("-", "\N{MINUS SIGN}")
 
 
@@ -67,10 +67,17 @@ def word(label: str) -> str:
     return _WORDS.get(label.casefold(), label)
 
 
-def columns(run: Run, names: list[str]) -> str:
+def columns(run: Run, names: list[str], if_many: str = "") -> str:
+    if if_many and len(names) > _COLUMNS_NAMED:
+        return if_many
     return listed([word(run.settings.label(name)) for name in names])
 
 
 def covariates(run: Run) -> str:
-    count = len(run.covariates)
-    return columns(run, run.covariates) if count <= _COVARIATES_NAMED else f"the {count} covariates"
+    return columns(run, run.covariates, f"the {len(run.covariates)} covariates")
+
+
+def errors_of(run: Run, lead: Lead, *models: str) -> str:
+    metric = run.outcome.metric
+    values = " against ".join(measured(run.outcome, metric, lead.errors(model)[metric]) for model in models)
+    return f"{'Brier score' if run.outcome.is_diagnosis else 'error'} {values}"

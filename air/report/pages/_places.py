@@ -6,13 +6,15 @@ import numpy as np
 
 from air.imaging import Measure
 from air.report._words import listed
-from air.report.figures import Layer, backdrop_of, finding_layers, leading, main_regions
+from air.report.figures import Layer, backdrop_of, finding_layers, in_order, main_regions
+from air.report.pages._lobes import shares_by_part
 from air.run import Run
 
-NOTABLE = (
-    1 / 3
-)  # of the strongest region's strength. A fainter one may be only its spill, and waits for the appendix
+# Shares of the strongest region's strength. A fainter region may be only its spill: it waits for the appendix,
+# and the faintest are left to regions.tsv.
+NOTABLE, LISTED = 1 / 3, 0.1
 _ONE_SIDED = 0.8
+_LARGE_PART = 0.1  # of a finding's voxels
 
 
 @dataclass(frozen=True)
@@ -49,13 +51,28 @@ def changes(run: Run) -> list[str]:
     return [change(measure, np.sign(layer.shown).sum()) for measure, layer in _layers(run)]
 
 
+def extent(run: Run, words: str) -> str:
+    """In which lobes the change of that name lies. Regions are ranked by strength, which favours small ones."""
+    if run.atlas is None or run.settings.atlas.image:
+        return ""
+    (voxels,) = (
+        sign * layer.shown > 0
+        for measure, layer in _layers(run)
+        for sign in (1, -1)
+        if change(measure, sign) == words
+    )
+    large = [pair for pair in shares_by_part(run.atlas, voxels).items() if pair[1] >= _LARGE_PART]
+    parts = [f"{share:.0%} {'in' if k else 'lay in'} {part}" for k, (part, share) in enumerate(large)]
+    return f"By extent, {listed(parts)}." if len(parts) > 1 else ""
+
+
 def sides(run: Run) -> str:
     """Where the first measure's finding lies, for scans in which no region has a name."""
     backdrop = backdrop_of(run)
     middle = np.nonzero(backdrop.grid.to_ras(backdrop.mask))[0].mean()
     on_the_left = np.mean(np.nonzero(backdrop.grid.to_ras(_layers(run)[0][1].shown))[0] < middle)
     if max(on_the_left, 1 - on_the_left) < _ONE_SIDED:
-        return "on both sides of the brain"
+        return "in places on both sides"
     return f"mostly on the {'left' if on_the_left > 0.5 else 'right'}"
 
 
@@ -65,10 +82,7 @@ def named(found: list[Place]) -> str:
 
 def _layers(run: Run) -> list[tuple[Measure, Layer]]:
     """The measures in which something was found, beginning with the one that the first picture shows."""
-    layers = finding_layers(run)
-    first = leading(layers)
-    order = sorted(layers, key=lambda measure: (measure != first, measure.name == "t1"))
-    return [(measure, layers[measure]) for measure in order if layers[measure].shown.any()]
+    return [(measure, layer) for measure, layer in in_order(finding_layers(run)).items() if layer.shown.any()]
 
 
 def change(measure: Measure, value: float) -> str:

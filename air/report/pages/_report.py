@@ -8,9 +8,10 @@ from air.maps import Findings
 from air.models import MODELS
 from air.report._contents import figure_names
 from air.report._words import model_label
-from air.report.figures import interaction_sentence, pattern_words
+from air.report.figures import finding_layers, interaction_sentence, leading, pattern_words
 from air.report.pages import _summary as summary
 from air.report.pages import _tables as tables
+from air.report.pages._answers import answers
 from air.report.pages._card import Card
 from air.report.pages._cohort_table import cohort_table
 from air.report.pages._html import fill, picture_url
@@ -49,7 +50,10 @@ def render(run: Run) -> str:
         models=MODELS,
         label=partial(model_label, run),
         finding=summary.finding(run),
-        answers=summary.answers(run),
+        answers=answers(run),
+        t1_leads=run.highlighted.any()
+        and run.settings.normalize
+        and leading(finding_layers(run)).name == "t1",
         cross_validated=summary.cross_validated(run),
         where=summary.where(run),
         individualizing=summary.individualizing(run),

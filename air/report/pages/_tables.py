@@ -11,7 +11,7 @@ from air.report._words import capitalised, model_label
 from air.report.figures import worse_end
 from air.report.pages._limits import covered
 from air.report.pages._phrases import Lead, columns, decimal, interval, measured, reading, short
-from air.report.pages._places import NOTABLE, by_change, change, places
+from air.report.pages._places import LISTED, NOTABLE, by_change, change, places
 from air.run import Run
 
 _HEADINGS = {
@@ -79,20 +79,20 @@ def measures_table(run: Run, lead: Lead, measures: list[str]) -> Table:
 
 
 def differences_table(run: Run, lead: Lead) -> Table:
-    """The featured model against each other one, in the same people."""
+    """Each other model against the featured one, in the same people: the direction of the figures too."""
     featured, outcome = run.settings.featured, run.outcome
     rows: list[list[str | Cell]] = []
-    for _, row in lead.comparisons[lead.comparisons["model"] == featured].iterrows():
-        gain = lead.difference(featured, row["reference"])
+    for _, row in lead.comparisons[lead.comparisons["reference"] == featured].iterrows():
+        gain = lead.difference(row["model"], featured)
         named = row.rename(
             lambda column: column.replace("auc_difference", "auc").replace("difference", outcome.metric)
         )
         cells = [_cell(outcome, named, name, True) for name in (outcome.metric, "auc") if name in named]
-        rows.append([model_label(run, row["reference"]), f"{gain.people:,}", *cells, reading(gain)])
+        rows.append([model_label(run, row["model"]), f"{gain.people:,}", *cells, reading(gain)])
     differences = (
         ["Difference in Brier score", "Difference in AUC"] if outcome.is_diagnosis else ["Difference in RMSE"]
     )
-    return Table([f"{model_label(run, featured)} against", "People", *differences, "Reading"], rows)
+    return Table(["Model", "People", *differences, f"Against {model_label(run, featured)}"], rows)
 
 
 def groups_table(run: Run, lead: Lead) -> Table:
@@ -126,9 +126,9 @@ def coverage_table(run: Run) -> Table:
     )
 
 
-def regions_table(run: Run, most: int, weakest: float = NOTABLE) -> Table:
+def regions_table(run: Run, most: int, faint_too: bool = False) -> Table:
     """Only regions that hold a finding, as a ranking of noise would read as one. The changes share `most` rows."""
-    kinds = list(by_change(places(run, weakest)).values())
+    kinds = list(by_change(places(run, LISTED if faint_too else NOTABLE)).values())
     found = [place for alike in kinds for place in alike[: max(most // len(kinds), 1)]]
     rows: list[list[str | Cell]] = [
         [

@@ -11,14 +11,13 @@ from air.imaging import grid_for
 from air.maps import map_names
 from air.report._words import capitalised
 from air.report.figures import Backdrop, Layer, Layers, backdrop_of, finding_layers, leading, map_layers
-from air.report.pages._phrases import short
 from air.run import Run
 
 _MAPS = {
     "pattern": "Whole pattern",
     "C": "Shared weights, C",
     "D": "Individual weights, D",
-    "W": "Attention, W",
+    "W": "Where D draws from, W",
 }
 _LEVELS = 127  # on each side of zero
 _GREY_STEP = 4  # the eye cannot tell finer ones, and the page is half the size
@@ -52,6 +51,8 @@ def viewer_data(run: Run) -> dict[str, object]:
         "shape": whole.shape,
         "affine": whole.affine[:3].tolist(),
         "zoom": backdrop.zoom,
+        "mni": bool(backdrop.in_mni),
+        "thin": bool(backdrop.is_slab),
         "first": first.tolist(),
         "last": (first + grid.shape - 1).tolist(),
         "start": (first + start).tolist(),
@@ -79,7 +80,7 @@ def _regions(run: Run) -> tuple[list[str], NDArray]:
 
 def _layer(layer: Layer, values: NDArray) -> dict[str, object]:
     levels = np.sign(values) * np.ceil(_LEVELS * np.minimum(np.abs(values) / layer.limit, 1))
-    ends = [f"{layer.low} {short(-layer.limit)}", f"+{short(layer.limit)} {layer.high}"]
+    ends = [f"{layer.low} {layer.numbers[0]}", f"{layer.numbers[1]} {layer.high}"]
     return {
         "values": _packed(levels.astype(np.int8)),
         "colours": layer.coloured(np.arange(-_LEVELS, _LEVELS + 1) / _LEVELS * layer.limit).tolist(),
