@@ -15,7 +15,7 @@ def find_clusters(evidence: NDArray, pattern: NDArray, grid: Grid, atlas: Atlas 
     """A row for each group of voxels of one sign that share faces. `evidence` is zero where nothing is highlighted.
 
     The peak is the voxel with the lowest corrected p, and among equals the one with the strongest `pattern`. The
-    region is that of the cluster's named voxel nearest to the peak.
+    region is the one that holds most of the cluster: a peak may lie at its edge, beside another structure.
     """
     evidence, strength = grid.to_ras(evidence), np.abs(grid.to_ras(pattern))
     labels = grid.to_ras(atlas.labels) if atlas else np.zeros(grid.shape, int)
@@ -24,9 +24,8 @@ def find_clusters(evidence: NDArray, pattern: NDArray, grid: Grid, atlas: Atlas 
         clusters, _ = scipy.ndimage.label(sign * evidence > 0)
         for voxels in scipy.ndimage.value_indices(clusters, ignore_value=0).values():
             best = np.lexsort((strength[voxels], np.abs(evidence[voxels])))[-1]
-            peak = tuple(axis[best] for axis in voxels)
-            distance = np.linalg.norm(np.transpose(voxels) - peak, axis=1)
-            label = labels[voxels][np.lexsort((distance, labels[voxels] == 0))[0]]
+            peak, named = tuple(axis[best] for axis in voxels), labels[voxels][labels[voxels] != 0]
+            label = pd.Series(named).mode()[0] if len(named) else 0
             place = nib.affines.apply_affine(grid.affine, peak).round(1)
             size, region = len(voxels[0]), atlas.names.get(label, "") if atlas else ""
             rows.append((sign, size, size * millilitres, *place, 10 ** -abs(evidence[peak]), region))

@@ -142,12 +142,12 @@ def test_clusters_have_their_size_peak_and_region():
     np.testing.assert_allclose(first[["x", "y", "z"]].to_numpy(float), (-26, -22, -15), atol=1.7)
 
 
-def test_a_peak_without_a_name_takes_the_nearest_in_its_cluster():
+def test_a_cluster_is_named_after_most_of_it_and_not_its_peak():
     grid = grid_for(None, Preprocessing("mni"), None)
     block, labels = np.zeros(grid.shape), np.zeros(grid.shape, int)
-    block[10:16, 3, 20], labels[10:16, 3, 20] = [3, 2, 2, 2, 2, 2], [0, 0, 2, 1, 1, 1]
-    evidence, atlas = grid.from_ras(block), Atlas(grid.from_ras(labels), {1: "far", 2: "near"})
-    assert list(maps.find_clusters(evidence, evidence, grid, atlas)["region"]) == ["near"]
+    block[10:16, 3, 20], labels[10:16, 3, 20] = [3, 2, 2, 2, 2, 2], [2, 0, 0, 0, 1, 1]
+    evidence, atlas = grid.from_ras(block), Atlas(grid.from_ras(labels), {1: "most", 2: "peak"})
+    assert list(maps.find_clusters(evidence, evidence, grid, atlas)["region"]) == ["most"]
 
 
 def test_a_users_atlas_is_placed_by_its_affine_and_checked(tmp_path):

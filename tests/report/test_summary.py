@@ -136,8 +136,8 @@ def test_baselines_that_win_are_said_to(make_run):
 @pytest.mark.parametrize(
     ("noise", "ending"),
     [
-        (1, ", but lost to that with nWBV;"),
-        (2.5, ", but did not clearly beat that with nWBV;"),
+        (1, ", but lost to that plus nWBV;"),
+        (2.5, ", but did not clearly beat that plus nWBV;"),
         (30, "; lower MMSE"),
     ],
 )
@@ -151,7 +151,7 @@ def test_the_first_screen_says_who_was_studied_and_what_limits_the_result(make_r
     first = answers(make_run(age=100 - SCORES))
     assert first["Who was studied?"].startswith("100 people, with MMSE from 15 to 30, aged 70 to 85. Of 1")
     assert (
-        "The model saw only 10 coronal slices, no covariate was adjusted for and people with MMSE"
+        "The model saw only 10 coronal slices. No covariate was adjusted for. People with MMSE"
         in first["How far to trust it?"]
     )
     by_class = answers(make_run(outcome=DIAGNOSIS, age=70 + 8 * CLASSES))

@@ -117,5 +117,5 @@ def _baseline_words(run: Run, name: str) -> str:
     used = run.baselines_used[name]
     further = [column for column in used if column not in run.covariates]
     if run.covariates and further and set(run.covariates) <= set(used):
-        return f"{'those' if len(run.covariates) > 1 else 'that'} with {phrases.columns(run, further, name)}"
+        return f"{'those' if len(run.covariates) > 1 else 'that'} plus {phrases.columns(run, further, name)}"
     return phrases.columns(run, used, name)
