@@ -9,7 +9,8 @@ import pytest
 import air
 from air.config import Settings, resolve
 from air.evaluation import Analysis, Outcome, assess_folds
-from air.imaging import harvard_oxford
+from air.imaging import MEASURES, harvard_oxford
+from air.report.figures import Layer, leading
 from air.report.pages import _limits as limits
 from air.report.pages import _summary as summary
 from air.report.pages import methods_markdown
@@ -182,6 +183,22 @@ def test_every_region_has_its_lobe():
         "Left Lateral Ventricle": "the ventricles",
     }
     assert parts.items() >= expected.items()
+
+
+def test_a_finding_that_the_atlas_hardly_names_is_not_called_hippocampal(make_run):
+    run = make_run()
+    vars(run)["highlighted"] = run.highlighted | ((run.atlas.labels == 0) & run.work.space.mask)
+    assert summary.finding(run).endswith(
+        "mostly outside the atlas's regions, but also in the left hippocampus."
+    )
+
+
+@pytest.mark.parametrize(("t1", "first"), [(1.1, "grey_matter"), (1.2, "t1")])
+def test_t1_leads_only_where_it_is_clearly_the_strongest(t1, first):
+    layers = {
+        MEASURES[name]: Layer(np.array([size]), 1, None) for name, size in (("t1", t1), ("grey_matter", 1))
+    }
+    assert leading(layers).name == first
 
 
 def test_a_spread_finding_is_placed_by_lobe(make_run):

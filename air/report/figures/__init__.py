@@ -5,7 +5,7 @@ from air.report.figures._catalogue import draw
 from air.report.figures._factors import interaction_sentence
 from air.report.figures._layer import Layer
 from air.report.figures._person import contribution_figure, contribution_limit, relations_figure
-from air.report.figures._regions import Region, main_regions, structure_of
+from air.report.figures._regions import UNNAMED, Region, main_regions, mostly_unnamed, structure_of
 from air.report.figures._shown import (
     Layers,
     backdrop_of,
@@ -20,6 +20,7 @@ from air.report.figures._shown import (
 )
 
 __all__ = [
+    "UNNAMED",
     "Backdrop",
     "Cut",
     "Layer",
@@ -37,6 +38,7 @@ __all__ = [
     "leading",
     "main_regions",
     "map_layers",
+    "mostly_unnamed",
     "pattern_words",
     "relations_figure",
     "shown_map",

@@ -11,7 +11,7 @@ from air.evaluation import Outcome
 from air.imaging import Measure
 from air.report._words import capitalised, listed
 from air.report.figures._layer import Layer
-from air.report.figures._regions import Region, main_regions
+from air.report.figures._regions import UNNAMED, Region, main_regions, mostly_unnamed
 from air.report.figures._shown import backdrop_of, leading, tissue_layers
 from air.run import Run
 
@@ -99,6 +99,8 @@ def read_factors(run: Run) -> tuple[list[Factor], list[Trend]]:
         sign = (1 if grows else -1) * np.sign(regions[0].mean if regions else np.sum(layer.values**3))
         loss = sign * (people[name] - people[name].mean()) / people[name].std()
         place = _place(regions) if regions else f"in pattern {letter}"
+        if run.atlas and mostly_unnamed(run.atlas, layer.values):
+            place = UNNAMED
         factors.append(
             Factor(measure, replace(layer, values=sign * layer.values), place, loss.to_numpy(), grows)
         )

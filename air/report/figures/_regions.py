@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from air.imaging import Atlas
 
+UNNAMED = "mostly outside the atlas's regions"
 _MIN_VOXELS = 8  # a region that the slices only graze would be ranked on one or two voxels
 _ONE_SIDED = 0.8
 _SIDE = re.compile(r"(left|right) ", re.IGNORECASE)
@@ -57,6 +58,11 @@ def main_regions(atlas: Atlas | None, values: NDArray, mask: NDArray) -> list[Re
         region = Region(name, members, float(own.mean()), float(squares / np.sum(inside**2)), side)
         ranked.append((abs(region.mean), region))
     return [region for _, region in sorted(ranked, key=lambda pair: -pair[0])]
+
+
+def mostly_unnamed(atlas: Atlas, values: NDArray) -> bool:
+    """Whether most of a map's sum of squares lies where the atlas has no region, as in the cerebellum."""
+    return bool(np.sum(values[atlas.labels == 0] ** 2) > 0.5 * np.sum(values**2))
 
 
 def structure_of(name: str) -> str:

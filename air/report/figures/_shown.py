@@ -13,6 +13,7 @@ from air.report.figures._layer import FADED, TISSUE, WEIGHT, Layer, colour_limit
 from air.run import Run
 
 Layers = dict[Measure, Layer]
+_CLEARLY = 1.25  # times another measure's sum of squares
 
 
 @lru_cache(maxsize=1)
@@ -69,11 +70,13 @@ def tissue_layers(run: Run, values: NDArray) -> Layers:
 
 
 def leading(layers: Layers) -> Measure:
-    """The measure to show where there is room for one: the strongest, but T1 only if no other shows anything."""
+    """The measure to show where there is room for one: the strongest, and T1 only by a clear margin.
 
-    def merit(measure: Measure) -> tuple[bool, float]:
-        strength = float(np.sum(layers[measure].shown ** 2))
-        return strength > 0 and measure.name != "t1", strength
+    The others are derived from T1, so a change that is much plainer there may be misplaced in them.
+    """
+
+    def merit(measure: Measure) -> float:
+        return float(np.sum(layers[measure].shown ** 2)) / (_CLEARLY if measure.name == "t1" else 1)
 
     return max(layers, key=merit)
 

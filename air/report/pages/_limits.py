@@ -17,6 +17,7 @@ def limits(run: Run, findings: Findings) -> list[str]:
         _confounding(run),
         _other_cohorts(run),
         _extent(run),
+        _derived(run),
         _left_out(run),
     ]
     if findings.unharmonized:
@@ -125,6 +126,12 @@ def _extent(run: Run) -> str:
     first, last = (decimal(mm, 0) for mm in run.work.space.grid.positions()[[0, -1]])
     where = "" if run.settings.cohort.space == "aligned" else f" (MNI {first} to {last} mm)"
     return f"{capitalised(slices_seen(run))}{where}, and says nothing of the rest of the brain."
+
+
+def _derived(run: Run) -> str:
+    if run.settings.preprocessing.measures == ("t1",):
+        return ""
+    return "Tissue is measured from T1 contrast, so a change of signal can pass for one of anatomy, even elsewhere."
 
 
 def _left_out(run: Run) -> str:

@@ -3,10 +3,19 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from air.imaging import Measure
 from air.report._words import listed
-from air.report.figures import Layer, backdrop_of, finding_layers, in_order, main_regions
+from air.report.figures import (
+    UNNAMED,
+    Layer,
+    backdrop_of,
+    finding_layers,
+    in_order,
+    main_regions,
+    mostly_unnamed,
+)
 from air.report.pages._lobes import shares_by_part
 from air.run import Run
 
@@ -55,13 +64,8 @@ def extent(run: Run, words: str) -> str:
     """In which lobes the change of that name lies. Regions are ranked by strength, which favours small ones."""
     if run.atlas is None or run.settings.atlas.image:
         return ""
-    (voxels,) = (
-        sign * layer.shown > 0
-        for measure, layer in _layers(run)
-        for sign in (1, -1)
-        if change(measure, sign) == words
-    )
-    large = [pair for pair in shares_by_part(run.atlas, voxels).items() if pair[1] >= _LARGE_PART]
+    shares = shares_by_part(run.atlas, _map_of(run, words) != 0)
+    large = [(part, share) for part, share in shares.items() if share >= _LARGE_PART]
     parts = [f"{share:.0%} {'in' if k else 'lay in'} {part}" for k, (part, share) in enumerate(large)]
     return f"By extent, {listed(parts)}." if len(parts) > 1 else ""
 
@@ -76,8 +80,23 @@ def sides(run: Run) -> str:
     return f"mostly on the {'left' if on_the_left > 0.5 else 'right'}"
 
 
-def named(found: list[Place]) -> str:
-    return f"the {listed([place.name for place in found])}"
+def located(run: Run, alike: list[Place]) -> str:
+    """A change with its regions, which are said to lead only if the atlas names most of it."""
+    assert run.atlas is not None
+    words, names = alike[0].change, listed([place.name for place in alike])
+    lead = f"{UNNAMED}, but also" if mostly_unnamed(run.atlas, _map_of(run, words)) else "most of all"
+    return f"{words}, {lead} in the {names}"
+
+
+def _map_of(run: Run, words: str) -> NDArray:
+    """The part of the finding that shows the change of that name."""
+    (values,) = (
+        np.maximum(sign * layer.shown, 0)
+        for measure, layer in _layers(run)
+        for sign in (1, -1)
+        if change(measure, sign) == words
+    )
+    return values
 
 
 def _layers(run: Run) -> list[tuple[Measure, Layer]]:

@@ -6,7 +6,7 @@ from air.report.figures import pattern_words, worse_end
 from air.report.pages import _phrases as phrases
 from air.report.pages._answers import accuracy
 from air.report.pages._phrases import Lead, errors_of, people, word
-from air.report.pages._places import NOTABLE, by_change, changes, extent, named, places, sides
+from air.report.pages._places import NOTABLE, by_change, changes, extent, located, places, sides
 from air.run import Run
 
 _IN_THE_FINDING, _IN_THE_SECTION = 2, 3  # regions that are named
@@ -26,9 +26,7 @@ def finding(run: Run) -> str:
         return f"{sentence}{'; no single place stood out' if lead.verdict.skilled else ''}."
     what = f"{changes(run)[0]} {sides(run)}"
     if found := places(run, NOTABLE):
-        what = (
-            f"{found[0].change}, most of all in {named(by_change(found)[found[0].change][:_IN_THE_FINDING])}"
-        )
+        what = located(run, by_change(found)[found[0].change][:_IN_THE_FINDING])
     if run.outcome.is_diagnosis:
         return f"{sentence}; cases had {what}."
     end = "higher" if worse_end(run) > 0 else "lower"
@@ -49,10 +47,7 @@ def where(run: Run) -> str:
     if not found:
         why = "The scans are not in a standard space" if run.atlas is None else "It lies outside the atlas"
         return f"{opening} there was {listed(changes(run))}, {sides(run)}. {why}, so no region is named."
-    parts = [
-        f"{words}, most of all in {named(alike[:_IN_THE_SECTION])}"
-        for words, alike in list(by_change(found).items())[:3]
-    ]
+    parts = [located(run, alike[:_IN_THE_SECTION]) for alike in list(by_change(found).values())[:3]]
     others = (f"There was also {part}." for part in parts[1:])
     return " ".join(filter(None, [f"{opening} there was {parts[0]}.", extent(run, found[0].change), *others]))
 
