@@ -1,4 +1,4 @@
-"""Reproduce docs/performance.md, which takes over half an hour: ``make bench ARGS=DATA``.
+"""Reproduce most of docs/performance.md, which takes about an hour: ``make bench ARGS=DATA``.
 
 DATA holds ``oasis1`` and ``ixi`` as config/examples describes them. Without it, those on real scans are skipped.
 """
@@ -28,7 +28,6 @@ if __name__ == "__main__":
     benchmark("simulation.py")
     benchmark("volume.py")
     benchmark("match_cohort.py")
-    benchmark("pipeline.py", "--people", 200)
     with tempfile.TemporaryDirectory() as folder:
         benchmark("pipeline.py", "--people", 1059, "--keep", folder)
         benchmark("scale.py", Path(folder, "results", "slices.npz"))

@@ -11,12 +11,15 @@ _SECONDS_A_SYNTHETIC_SCAN = 0.25
 # A tuned fit, for each megabyte of the slices.
 _SECONDS_A_MEGABYTE = {"air": 0.25, "air_centered": 0.2, "hetero": 0.25, "homo": 0.045}
 _SECONDS_TO_REPORT = 60
-_BASE_MB, _COPIES = 350, 8
+_BASE_MB, _COPIES = 350, 4
+# The Gram matrices and their factors grow with the samples only until those outnumber the voxels.
+_GRAM_COPIES, _MOST_GRAM_MB = 6, 600
 
 
 def describe_cost(settings: Settings, plan: Plan) -> str:
     seconds = _preparing(settings, plan) + _fitting(settings, plan) + _SECONDS_TO_REPORT
-    gigabytes = (_BASE_MB + _COPIES * plan.megabytes) / 1000
+    gram = min(_GRAM_COPIES * plan.megabytes, _MOST_GRAM_MB)
+    gigabytes = (_BASE_MB + _COPIES * plan.megabytes + gram) / 1000
     text = (
         f"Roughly, the run takes {_duration(seconds)} of processor time, which its cores share, "
         f"and its largest jobs {gigabytes:.1f} GB each. The time may be off by a factor of three."
