@@ -1,4 +1,4 @@
-"""Reproduce most of docs/performance.md, which takes about an hour: ``make bench ARGS=DATA``.
+"""Reproduce most of docs/performance.md, which takes over half an hour: ``make bench ARGS=DATA``.
 
 DATA holds ``oasis1`` and ``ixi`` as config/examples describes them. Without it, those on real scans are skipped.
 """

@@ -24,6 +24,7 @@ from air.evaluation._outcome import MIN_GROUP, Outcome
 from air.evaluation._parameters import parameters_of
 from air.evaluation._predictor import Predictor
 from air.evaluation._recipe import Recipe
+from air.evaluation._statistics import CUT_OFF
 from air.evaluation._store import load_model, load_predictor, save_model, save_predictor
 from air.evaluation._study import (
     COLUMN,
@@ -60,6 +61,7 @@ __all__ = [
     "BUILT_IN_BASELINES",
     "COLUMN",
     "COVARIATE",
+    "CUT_OFF",
     "MIN_COMPARED",
     "MIN_GROUP",
     "NEGLIGIBLE",

@@ -27,6 +27,7 @@ from air.report.figures._shown import (
 from air.run import Run
 
 _KEY_WIDTH = 2.3
+_NO_SKILL = "Cross-validation showed no clear skill"
 _PANELS = 4  # in a row
 _NAMES = {
     "pattern": "Pattern",
@@ -127,15 +128,11 @@ def caution_of(run: Run, model: str) -> str:
 def _no_skill(run: Run, model: str) -> str:
     if run.verdict.skilled and run.difference(model, run.verdict.reference).better:
         return ""
-    return "Cross-validation showed no clear skill, so these maps may be only noise."
+    return f"{_NO_SKILL}, so these maps may be only noise."
 
 
 def _nothing_found(run: Run) -> str:
-    why = (
-        "No voxel in the brain passed the test"
-        if run.verdict.skilled
-        else "Cross-validation showed no clear skill"
-    )
+    why = "No voxel in the brain passed the test" if run.verdict.skilled else _NO_SKILL
     return f"{why}, so nothing is coloured."
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from air.evaluation import Outcome
+from air.evaluation import CUT_OFF, Outcome
 from air.imaging import Atlas
 from air.report._words import capitalised
 from air.report.figures import structure_of
@@ -101,10 +101,9 @@ def prediction_scale(
             f"Probability of {outcome.case_label}",
             f"In the training cohort {mean:.0%} were cases.",
         )
-        if not math.isnan(observed) and (predicted >= 0.5) != bool(observed):
-            standing += (
-                f" At a threshold of 50%, this {'case is missed' if observed else 'is a false alarm'}."
-            )
+        if not math.isnan(observed) and (predicted >= CUT_OFF) != bool(observed):
+            wrong = "this case is missed" if observed else "this is a false alarm"
+            standing += f" At a threshold of {CUT_OFF:.0%}, {wrong}."
         return Scale(title, _probability(predicted), standing, predicted, ("0%", "100%"), mean=mean)
     known = [
         predicted,

@@ -19,13 +19,9 @@ def limits(run: Run, findings: Findings) -> list[str]:
         _extent(run),
         _derived(run),
         _left_out(run),
+        _uncorrected(findings.unharmonized, "scan"),
+        _uncorrected(_unharmonized_in_test(run), "test scan"),
     ]
-    if findings.unharmonized:
-        found.append(
-            f"Site correction was not possible for {counted(findings.unharmonized, 'scan')}, "
-            "whose site had too few training people."
-        )
-    found.append(_uncorrected_in_test(run))
     if run.settings.repeats == 1 and not run.test:
         found.append("The 95% intervals come from one split into folds, so they are somewhat too narrow.")
     return list(filter(None, found))
@@ -85,18 +81,18 @@ def _intervals_checked(run: Run) -> bool:
     return all(np.isfinite(Intervals.calibrate(rows).above).all() for rows in others)
 
 
-def _uncorrected_in_test(run: Run) -> str:
+def _unharmonized_in_test(run: Run) -> int:
     if not run.test or not run.settings.harmonize:
-        return ""
+        return 0
     sites = run.work.predictor(run.settings.featured).sites
     known: list[str] = [] if sites is None else list(sites.names)
-    scans = len(run.test.cohort) - int(run.test.cohort.reindex(columns=["site"])["site"].isin(known).sum())
-    if not scans:
+    return len(run.test.cohort) - int(run.test.cohort.reindex(columns=["site"])["site"].isin(known).sum())
+
+
+def _uncorrected(count: int, noun: str) -> str:
+    if not count:
         return ""
-    return (
-        f"Site correction was not possible for {counted(scans, 'test scan')}, "
-        "whose site had too few training people."
-    )
+    return f"Site correction was not possible for {counted(count, noun)}, whose site had too few training people."
 
 
 def _band(level: str) -> str:

@@ -28,12 +28,16 @@ _LARGE_PART = 0.1  # of a finding's voxels
 
 @dataclass(frozen=True)
 class Place:
-    """A region of the finding. `strength` is relative to the first of its measure, and `share` of it survives."""
+    """A region of the finding. `strength` is relative to the first of its measure, and `share` of it survives.
+
+    `whole` is the map of that change in all regions.
+    """
 
     name: str
     change: str
     strength: float
     share: float
+    whole: NDArray
 
 
 def places(run: Run, weakest: float = 0) -> list[Place]:
@@ -43,11 +47,12 @@ def places(run: Run, weakest: float = 0) -> list[Place]:
     backdrop, found = backdrop_of(run), []
     brain = backdrop.mask & backdrop.inside
     for measure, layer in _layers(run):
-        regions = main_regions(run.atlas, layer.shown, brain)
+        shown = layer.shown
+        regions, by_sign = main_regions(run.atlas, shown, brain), (np.minimum(shown, 0), np.maximum(shown, 0))
         for region in regions:
-            share = float(np.mean(layer.shown[np.isin(run.atlas.labels, region.labels) & brain] != 0))
-            strength = abs(region.mean / regions[0].mean)
-            found.append(Place(region.sided_name, change(measure, region.mean), strength, share))
+            share = float(np.mean(shown[np.isin(run.atlas.labels, region.labels) & brain] != 0))
+            strength, whole = abs(region.mean / regions[0].mean), by_sign[region.mean > 0]
+            found.append(Place(region.sided_name, change(measure, region.mean), strength, share, whole))
     return [place for place in found if place.strength >= weakest]
 
 
@@ -60,11 +65,11 @@ def changes(run: Run) -> list[str]:
     return [change(measure, np.sign(layer.shown).sum()) for measure, layer in _layers(run)]
 
 
-def extent(run: Run, words: str) -> str:
-    """In which lobes the change of that name lies. Regions are ranked by strength, which favours small ones."""
+def extent(run: Run, place: Place) -> str:
+    """In which lobes a place's change lies. Regions are ranked by strength, which favours small ones."""
     if run.atlas is None or run.settings.atlas.image:
         return ""
-    shares = shares_by_part(run.atlas, _map_of(run, words) != 0)
+    shares = shares_by_part(run.atlas, place.whole != 0)
     large = [(part, share) for part, share in shares.items() if share >= _LARGE_PART]
     parts = [f"{share:.0%} {'in' if k else 'lay in'} {part}" for k, (part, share) in enumerate(large)]
     return f"By extent, {listed(parts)}." if len(parts) > 1 else ""
@@ -83,20 +88,8 @@ def sides(run: Run) -> str:
 def located(run: Run, alike: list[Place]) -> str:
     """A change with its regions, which are said to lead only if the atlas names most of it."""
     assert run.atlas is not None
-    words, names = alike[0].change, listed([place.name for place in alike])
-    lead = f"{UNNAMED}, but also" if mostly_unnamed(run.atlas, _map_of(run, words)) else "most of all"
-    return f"{words}, {lead} in the {names}"
-
-
-def _map_of(run: Run, words: str) -> NDArray:
-    """The part of the finding that shows the change of that name."""
-    (values,) = (
-        np.maximum(sign * layer.shown, 0)
-        for measure, layer in _layers(run)
-        for sign in (1, -1)
-        if change(measure, sign) == words
-    )
-    return values
+    lead = f"{UNNAMED}, but also" if mostly_unnamed(run.atlas, alike[0].whole) else "most of all"
+    return f"{alike[0].change}, {lead} in the {listed([place.name for place in alike])}"
 
 
 def _layers(run: Run) -> list[tuple[Measure, Layer]]:

@@ -49,7 +49,7 @@ def where(run: Run) -> str:
         return f"{opening} there was {listed(changes(run))}, {sides(run)}. {why}, so no region is named."
     parts = [located(run, alike[:_IN_THE_SECTION]) for alike in list(by_change(found).values())[:3]]
     others = (f"There was also {part}." for part in parts[1:])
-    return " ".join(filter(None, [f"{opening} there was {parts[0]}.", extent(run, found[0].change), *others]))
+    return " ".join(filter(None, [f"{opening} there was {parts[0]}.", extent(run, found[0]), *others]))
 
 
 def individualizing(run: Run) -> str:

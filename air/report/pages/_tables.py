@@ -83,12 +83,14 @@ def differences_table(run: Run, lead: Lead) -> Table:
     featured, outcome = run.settings.featured, run.outcome
     rows: list[list[str | Cell]] = []
     for _, row in lead.comparisons[lead.comparisons["reference"] == featured].iterrows():
-        gain = lead.difference(row["model"], featured)
+        gain = lead.difference(featured, row["model"])
         named = row.rename(
             lambda column: column.replace("auc_difference", "auc").replace("difference", outcome.metric)
         )
         cells = [_cell(outcome, named, name, True) for name in (outcome.metric, "auc") if name in named]
-        rows.append([model_label(run, row["model"]), f"{gain.people:,}", *cells, reading(gain)])
+        rows.append(
+            [model_label(run, row["model"]), f"{gain.people:,}", *cells, reading(gain, of_reference=True)]
+        )
     differences = (
         ["Difference in Brier score", "Difference in AUC"] if outcome.is_diagnosis else ["Difference in RMSE"]
     )
