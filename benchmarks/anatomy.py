@@ -31,7 +31,8 @@ from air.imaging._warp import Warp, _template_tissues, find_warp
 
 ANATOMY = Preprocessing("native", registration="nonlinear", measures=tuple(MEASURES), smoothing=6.0)
 LABELS = {"hippocampi": [47, 48], "ventricles": [49, 50, 51, 52], "caudates": [36, 37]}
-REFERENCES = {"hippocampus_left": [48], "hippocampus_right": [47]} | LABELS
+REFERENCES = {"hippocampus_left": [48], "hippocampus_right": [47], "cerebellum": [38, 39, 40, 41, 71, 72, 73]}
+REFERENCES |= LABELS
 
 
 def subject(path):
@@ -50,6 +51,7 @@ def volumes(paths, options):
     found = stack.volumes.assign(
         hippocampi=lambda table: table["hippocampus_left"] + table["hippocampus_right"],
         caudates=lambda table: table["caudate_left"] + table["caudate_right"],
+        cerebellum=lambda table: table["cerebellum_left"] + table["cerebellum_right"],
     )
     reference = pd.DataFrame([reference_volumes(labels_of(path)) for path in paths])
     for name, truth in reference.items():

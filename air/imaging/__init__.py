@@ -1,7 +1,7 @@
 """Reads, checks, registers, segments and slices scans, and owns the grid and its inverse."""
 
 from air.imaging._assemble import Stack, assemble
-from air.imaging._atlas import Regions, harvard_oxford
+from air.imaging._atlas import Regions, default_atlas
 from air.imaging._cache import fetch, prepare_batch
 from air.imaging._derive import sharp_t1
 from air.imaging._files import ScanError, distinct_scans, scan_files, scan_name, scan_stamp
@@ -38,11 +38,11 @@ __all__ = [
     "check_header",
     "check_new_scan",
     "cut",
+    "default_atlas",
     "distinct_scans",
     "fetch",
     "foresee_refusals",
     "grid_for",
-    "harvard_oxford",
     "join_measures",
     "join_people",
     "measures_of",

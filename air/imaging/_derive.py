@@ -16,7 +16,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from air.imaging import _quality
-from air.imaging._atlas import Regions, harvard_oxford
+from air.imaging._atlas import Regions, default_atlas
 from air.imaging._files import ScanError
 from air.imaging._grid import MNI_AFFINE, MNI_SPACING, SHAPE, Grid
 from air.imaging._intensity import brightness, restore_intensities
@@ -94,7 +94,7 @@ def sharp_t1(path: str | Path, preprocessing: Preprocessing, placed: Placed) -> 
 
 @cache
 def regions_for_volumes() -> Regions:
-    return harvard_oxford().sampled(box().data.shape, box().affine)
+    return default_atlas().sampled(box().data.shape, box().affine)
 
 
 def _read(path: str | Path, preprocessing: Preprocessing) -> Volume:

@@ -28,6 +28,9 @@ _MIN_DEPTH_MM, _MAX_DEPTH_MM = 25.0, 70.0  # of a brain's deepest point
 _MAX_FILLED = 0.9  # the share of its image that a stripped brain can fill
 _SKULL_MM, _SKULL_DIP = 18.0, 0.85  # within this depth, a skull is darker than the scalp by this factor
 _WALL_VOXELS = 2  # how far the fluid's darkness reaches into the wall of a ventricle
+_BACK_MM, _LOW_MM = 25.0, 40.0  # the cerebellum lies this far behind and below the centre
+_FOLIA_MM = 8.0, 16.0  # and its cortex at these depths
+_GREY_SPREAD = 0.1  # between the levels of sound cortex, as a share of white matter less fluid
 
 
 class NoContrastError(Exception):
@@ -89,7 +92,8 @@ def stripped_region(scan: Volume) -> np.ndarray | None:
 def _contrast(scan: Volume, depth: np.ndarray) -> np.ndarray:
     """The scan mapped piecewise linearly, so that fluid is 0, grey matter `GREY` and white matter 1.
 
-    Grey and white are each the median of the voxels nearest to them, so atrophy hardly moves either.
+    Grey and white are each the median of the voxels nearest to them. A thin cortex is mixed with fluid, and
+    would draw the level of grey down until the spared parts looked ill instead. The cerebellum holds it up.
     """
     values = np.sort(scan.data[depth > _EDGE_MM])
     if not values.size:
@@ -97,14 +101,24 @@ def _contrast(scan: Volume, depth: np.ndarray) -> np.ndarray:
     fluid = np.percentile(scan.data[depth > depth.max() / 3], 0.5)
     white = np.percentile(values, 85)
     grey = fluid + GREY * (white - fluid)
+    spread = _GREY_SPREAD * (white - fluid)
+    folia = scan.data[_cerebellar_cortex(scan, depth) & (scan.data < white - spread)]
+    darkest_grey = np.median(folia) - spread if folia.size else fluid
     for _ in range(10):
         halfway = np.array([fluid + grey, grey + white], values.dtype) / 2
         first_grey, first_white = np.searchsorted(values, halfway)
         if not first_grey < first_white < len(values):
             raise NoContrastError
         grey, white = values[(first_grey + first_white) // 2], values[(first_white + len(values)) // 2]
+        grey = max(grey, darkest_grey)
     levels = [fluid, grey, white, 2 * white - fluid]
     return np.interp(scan.data, levels, [0, GREY, 1, 2]).astype(np.float32)
+
+
+def _cerebellar_cortex(scan: Volume, depth: np.ndarray) -> np.ndarray:
+    """Roughly. A coronal or axial slab has none."""
+    forward, upward = (_from_centre(scan.affine[axis], depth > 0) for axis in (1, 2))
+    return (forward < -_BACK_MM) & (upward < -_LOW_MM) & (depth > _FOLIA_MM[0]) & (depth < _FOLIA_MM[1])
 
 
 def _depth(region: np.ndarray, scan: Volume) -> np.ndarray:

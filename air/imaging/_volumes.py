@@ -8,7 +8,10 @@ from air.imaging._atlas import Regions
 
 _VENTRICLES = ("lateral_ventricle_left", "lateral_ventricle_right")
 # These are part white, or as bright as if they were, so all their tissue counts.
-_DEEP = ("hippocampus", "amygdala", "thalamus", "caudate", "putamen", "pallidum", "accumbens", "brain_stem")
+_WHOLE = (
+    *("hippocampus", "amygdala", "thalamus", "caudate", "putamen", "pallidum", "accumbens"),
+    *("brain_stem", "cerebellum", "deep_white_matter"),
+)
 _VENTRICLE_PERCENT = 5  # no other fluid is near, so the atlas need only say where to look
 
 
@@ -25,7 +28,7 @@ def regional_volumes(
     fluid_in = total(regions.percent >= _VENTRICLE_PERCENT, 1 - brain)
     volumes = {}
     for row, column in enumerate(regions.columns):
-        amounts = fluid_in if column in _VENTRICLES else brain_in if column.startswith(_DEEP) else grey_in
+        amounts = fluid_in if column in _VENTRICLES else brain_in if column.startswith(_WHOLE) else grey_in
         volumes[column] = float(amounts[row])
     first = {
         "brain": float((brain * millilitres).sum(dtype=float)),

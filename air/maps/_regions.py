@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from air.cohort import read_table
 from air.errors import InputError
-from air.imaging import Atlas, Grid, check_header, harvard_oxford
+from air.imaging import Atlas, Grid, check_header, default_atlas
 
 REGION_COLUMNS = ["region", "voxels", "strength", "pattern", "share_highlighted", "highlighted"]
 _MIN_VOXELS = 8  # a region that the slices only graze would be ranked on one or two voxels
@@ -19,16 +19,16 @@ _MIN_VOXELS = 8  # a region that the slices only graze would be ranked on one or
 
 @dataclass(frozen=True)
 class AtlasFiles:
-    """A label image and its table. Without them, the atlas is Harvard-Oxford."""
+    """A label image and its table. Without them, the atlas is the default."""
 
     image: str | None = None
     labels: str | None = None
 
 
 def load_atlas(grid: Grid, image: str | None = None, labels: str | None = None) -> Atlas:
-    """A label image and its table on `grid`; by default Harvard-Oxford."""
+    """A label image and its table on `grid`, or else the default atlas."""
     if image is None or labels is None:
-        return Atlas(harvard_oxford().labels(grid), dict(enumerate(harvard_oxford().names, start=1)))
+        return Atlas(default_atlas().labels(grid), dict(enumerate(default_atlas().names, start=1)))
     volume, affine, names = _read_atlas(image, labels)
     return Atlas(_nearest(volume, affine, grid), names)
 

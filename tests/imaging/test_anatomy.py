@@ -18,8 +18,8 @@ from air.imaging import (
     assemble,
     check_new_scan,
     cut,
+    default_atlas,
     fetch,
-    harvard_oxford,
     prepare_scan,
     read_space,
     sharp_t1,
@@ -31,6 +31,8 @@ from air.imaging._template import box, grid_mask, template
 from air.imaging._tissue import segment
 from air.imaging._volume import Volume
 from air.imaging._warp import Warp
+from air.synthetic._brain import template_brain
+from air.synthetic._template import AFFINE
 from tests.imaging.phantoms import STORAGE, cohort, head, image, millimetres, person, save
 
 WARPED = Preprocessing("mni", registration="nonlinear", measures=tuple(MEASURES))
@@ -179,7 +181,7 @@ def test_a_cohort_has_its_measures_side_by_side_and_its_volumes(folder, scans, p
         "hippocampus_right",
     ]
     assert columns[-1] == "head_scale"
-    assert len(columns) == 113 + 5
+    assert len(columns) == 117 + 5
     assert stack.volumes.set_index("id").loc["s1"].to_dict() == pair[1].volumes
     assert any("scaled to the template" in note for note in stack.notes)
     write_slices(folder / "slices.npz", stack)
@@ -194,11 +196,38 @@ def test_a_brain_cut_off_beyond_the_slices_is_kept_with_a_warning_about_its_volu
     assert any("In 1 of 1 scans" in note for note in stack.notes)
 
 
-def test_the_atlas_has_left_on_the_left(pair):
-    grid, atlas = cut(pair[0], None)[1], harvard_oxford()
+@pytest.mark.parametrize(
+    ("centre", "name"),
+    [
+        (LEFT_HIPPOCAMPUS, "Left Hippocampus"),
+        (RIGHT_HIPPOCAMPUS, "Right Hippocampus"),
+        ((-36, -70, -40), "Left Cerebellum"),
+        ((18, -52, -24), "Right Cerebellum"),
+        ((-26, -24, 34), "Left Deep White Matter"),
+        ((22, 28, 10), "Right Deep White Matter"),
+        ((0, -26, -32), "Brain-Stem"),
+    ],
+)
+def test_the_atlas_names_known_places_and_has_left_on_the_left(pair, centre, name):
+    grid, atlas = cut(pair[0], None)[1], default_atlas()
     labels = grid.to_ras(atlas.labels(grid))
-    for centre, name in ((LEFT_HIPPOCAMPUS, "Left Hippocampus"), (RIGHT_HIPPOCAMPUS, "Right Hippocampus")):
-        assert atlas.names[np.bincount(labels[near(centre, 4)]).argmax() - 1] == name
+    assert atlas.names[np.bincount(labels[near(centre, 4)]).argmax() - 1] == name
+
+
+def test_a_thin_cortex_loses_grey_matter_and_the_cerebellum_does_not():
+    brain, region = template_brain(), template_brain().inside > 0
+    sound, thin = (
+        segment(Volume(brain.render(atrophy=0, thinning=loss, ventricles=0, grey_contrast=0), AFFINE), region)
+        for loss in (0, 1)
+    )
+    place = millimetres(image(brain.t1, AFFINE))
+
+    def kept(centre):
+        inside = np.linalg.norm(place - centre, axis=-1) < 12
+        return thin.grey.data[inside].sum() / sound.grey.data[inside].sum()
+
+    assert kept((-32, -70, -40)) == pytest.approx(1, abs=0.15)
+    assert kept((-44, 0, 0)) < 0.6  # the insula
 
 
 def layered(dura=False):

@@ -9,7 +9,7 @@ import pytest
 import air
 from air.config import Settings, resolve
 from air.evaluation import Analysis, Outcome, assess_folds
-from air.imaging import MEASURES, harvard_oxford
+from air.imaging import MEASURES, default_atlas
 from air.report.figures import Layer, leading
 from air.report.pages import _limits as limits
 from air.report.pages import _summary as summary
@@ -173,10 +173,11 @@ def test_differences_read_as_the_figures_do(make_run):
 
 
 def test_every_region_has_its_lobe():
-    parts = {name: part_of(name) for name in harvard_oxford().names}
+    parts = {name: part_of(name) for name in default_atlas().names}
     expected = {
         "Left Precuneous Cortex": "the parietal lobe",
         "Left Cuneal Cortex": "the occipital lobe",
+        "Left Cerebellum": "the cerebellum",
         "Right Parietal Operculum Cortex": "the insula and opercula",
         "Right Inferior Frontal Gyrus pars opercularis": "the frontal lobe",
         "Left Temporal Occipital Fusiform Cortex": "the temporal lobe",

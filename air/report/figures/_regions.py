@@ -61,7 +61,7 @@ def main_regions(atlas: Atlas | None, values: NDArray, mask: NDArray) -> list[Re
 
 
 def mostly_unnamed(atlas: Atlas, values: NDArray) -> bool:
-    """Whether most of a map's sum of squares lies where the atlas has no region, as in the cerebellum."""
+    """Whether most of a map's sum of squares lies where the atlas has no region."""
     return bool(np.sum(values[atlas.labels == 0] ** 2) > 0.5 * np.sum(values**2))
 
 

@@ -1,4 +1,4 @@
-"""The regions of the Harvard-Oxford atlas, gathered into the parts by which a clinician describes a brain."""
+"""The regions of the default atlas, gathered into the parts by which a clinician describes a brain."""
 
 import re
 
@@ -18,6 +18,8 @@ _PARTS = {
     "the deep nuclei": "thalamus|caudate|putamen|pallidum|accumbens",
     "the ventricles": "ventric",
     "the brainstem": "brain-stem",
+    "the cerebellum": "cerebellum",
+    "the deep white matter": "white matter",
 }
 
 
@@ -26,7 +28,7 @@ def part_of(region: str) -> str:
 
 
 def shares_by_part(atlas: Atlas, voxels: NDArray[np.bool_]) -> dict[str, float]:
-    """The share of `voxels` in each part, the largest first. White matter and the cerebellum are in none."""
+    """The share of `voxels` in each part, the largest first."""
     shares = dict.fromkeys(_PARTS, 0.0)
     for label, name in atlas.names.items():
         shares[part_of(name)] += float(np.mean(atlas.labels[voxels] == label))
