@@ -10,6 +10,7 @@ from air.cohort._records import Ledger
 from air.cohort._spec import CohortSpec, listed
 from air.cohort._words import count, some, spell
 from air.cohort.tables import (
+    SMALL_NEGATIVES,
     Table,
     find_codes,
     fold,
@@ -26,7 +27,8 @@ _SEXES = {"f": "female", "female": "female", "woman": "female", "m": "male", "ma
 _ADNI_SEXES = {"1": "male", "2": "female"}
 _AGE_NAME = re.compile(r"(?i)(?<![a-z])age(?![a-z])|^ageat")
 _SIGNED_NAME = re.compile(
-    r"(?i)change|delta|diff(erence)?(?![a-z])|gain|decline|slope|(?<![a-z])z(.?score)?(?![a-z])"
+    r"(?i:change|chg|delta|\N{GREEK CAPITAL LETTER DELTA}|diff(erence)?(?![a-z])|gain|decline|slope|resid(ual|$)"
+    r"|z.?score|(?<![a-z])z(?![a-z]))|^[dz][A-Z]{2}|^z[A-Z]|[a-z]Z$"
 )
 _CAPPED_AGE = re.compile(r"(\d+) ?\+|(?:>=?|\N{GREATER-THAN OR EQUAL TO}) ?(89|90)")
 
@@ -84,9 +86,9 @@ def read_measurements(table: Table, column: str, spec: CohortSpec, is_outcome: b
         candidates = {value for value in candidates if not trained[0] <= value <= trained[1]}
         values += [float(trained[0]), sum(trained) / 2, float(trained[1])]
     kept = set() if spec.layout == "adni" else candidates & _plausible_negatives(values, is_outcome)
-    if _SIGNED_NAME.search(column):
-        kept = candidates & {-1, -2, -3, -4}
-    codes, doubtful = find_codes(values, candidates - kept)
+    if is_change := bool(_SIGNED_NAME.search(column)):
+        kept = candidates & SMALL_NEGATIVES
+    codes, doubtful = find_codes(values, candidates - kept, is_change)
     if all(value in (-1, -4) for value in values if value < 0):
         doubtful |= kept
     return Measurements(numbers, capped, codes, doubtful)
@@ -99,9 +101,11 @@ def training_range(column: str, spec: CohortSpec) -> tuple[float, float] | None:
 def _candidates(table: Table, column: str, values: Sequence[float]) -> set[float]:
     candidates = set(filter(looks_like_code, set(values)))
     in_years = table.units.get(name_key(column), "years") == "years"
-    if is_one_of(column, AGE_COLUMNS) and in_years and values and statistics.median(values) < OLDEST:
+    middle = statistics.median(values) if values else math.inf
+    of_adults = _AGE_NAME.search(column) and 18 <= middle < 100  # and not a centred age, or a gap in age
+    if in_years and (of_adults or (is_one_of(column, AGE_COLUMNS) and middle < OLDEST)):
         unlikely = {age for age in candidates if age < 0 or age >= 99}
-        return unlikely | {age for age in values if age == 0 or age >= OLDEST}
+        return unlikely | {age for age in values if age == 0 or age >= OLDEST or (of_adults and age < 0)}
     return candidates
 
 

@@ -90,14 +90,14 @@ def _numbers(table: Table, column: str, limits: tuple[float, float] | None, spec
     found = read_measurements(table, column, spec, is_outcome=True)
     if limits is None:
         return found
-    outside = Counter(
-        value for value in found.numbers if value is not None and not limits[0] <= value <= limits[1]
-    )
-    # A lone 88 is as likely a slip, or a score on another scale.
+    values = [value for value in found.numbers if value is not None and not math.isnan(value)]
+    outside = Counter(value for value in values if not limits[0] <= value <= limits[1])
+    # A lone 88 is as likely a slip, or a score on another scale. Beside 95 and 97 among valid scores it is not.
+    only_codes = 1 < outside.total() <= len(values) / 2 and all(map(looks_like_code, outside))
     codes = {
         value
         for value, rows in outside.items()
-        if looks_like_code(value) and (rows > 1 or not 0 < value < 99)
+        if looks_like_code(value) and (only_codes or rows > 1 or not 0 < value < 99)
     }
     return found._replace(codes=codes, doubtful=set())
 

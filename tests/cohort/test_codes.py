@@ -27,6 +27,12 @@ CODES = [
     ("tau", SKEWED, [9999]),
     ("hippocampus", [4100, 5900, 7000, 7800, 9600], [999]),
     ("change", [-3, 0, 1, 4, 6], [-99]),
+    ("change", [-2, -1, 0, 0, 1, 2], [-9, -9, -9]),
+    ("decline", [0, 0, 1, 1, 0, 1], [-9]),
+    ("GDS", [0, 0, 1, 1, 2, 3, 5, 11], [-7, -8, -9]),
+    ("ABETA", [210, 480, 650, 900, 1300, 1700], [-1, -2, -3]),
+    ("educ", SCHOOLING, [-1000, -32768]),
+    ("age_at_mri", AGES, [0, 840, -10]),
 ]
 REAL = [
     ("age", [88, 89, 90, 91, 92, 99]),
@@ -35,6 +41,13 @@ REAL = [
     ("tau", [*SKEWED, 888]),
     ("z", [*Z_SCORES, -1, -4]),
     ("change", [-9, -4, -3, -2, -1, 0, 0, 1, 2, 5]),
+    ("MMSE_chg", [-9, -1, 0, 0, 1, 1, 2]),
+    ("MMSE_change", [-7, 0, 0, 1, 2, 3]),
+    ("dMMSE", [-4, -1, 0, 0, 1, 2]),
+    ("memory", [-6, -5, -3, -2, -2, -1, 0, 0, 0]),
+    ("CGIC", [-3, -2, 0, 0, 1]),
+    ("zMem", [-1, 0.2, 0.4, 0.9, 1.5]),
+    ("age_gap", [-12.5, -4, -1, 0, 3, 8.5]),
     ("gain", [-4, -1, 3, 5, 6, 8, 11]),
     ("CDR", [0, 0, 0, 0, 0.5, 0.5, 3]),
     ("percent", [40, 55, 63, 77, 88, 95, 99]),
@@ -66,6 +79,26 @@ def test_a_code_that_may_be_real_is_kept_and_told():
     cohort = people({"shift": [0, 0, 1, 1, 2, 3, -1]}, outcome="shift")
     assert cohort.scans["outcome"].min() == -1
     assert cohort.assumptions == ["In shift, -1 may be a code for missing, but was taken as real."]
+
+
+@pytest.mark.parametrize(
+    ("values", "doubtful"),
+    [
+        ([0, 0, 1, 1, 2, 3, 5, 11, -1, -3], "-3, -1"),
+        ([1, 2, 3, 4, 5, 8, 9], "8, 9"),
+        ([*SCHOOLING, -818, -121, 1000], "-818, -121, 1000"),
+    ],
+)
+def test_no_value_that_may_be_a_code_is_kept_in_silence(values, doubtful):
+    cohort = people({"x": values}, covariates=["x"])
+    assert list(cohort.scans["covariate_x"]) == values
+    assert cohort.assumptions == [f"In x, {doubtful} may be a code for missing, but was taken as real."]
+
+
+def test_several_codes_outside_the_outcomes_range_are_missing():
+    cohort = people({"MMSE": [28, 27, 24, 20, 88, 95, 96, 97]})
+    assert list(cohort.scans["outcome"]) == [28, 27, 24, 20]
+    assert set(causes(cohort, "score").values()) == {"missing score"}
 
 
 def test_cohort_missing_names_other_codes_or_says_that_there_are_none():
