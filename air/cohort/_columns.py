@@ -4,7 +4,7 @@ import math
 import re
 import statistics
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from air.cohort._records import Ledger
 from air.cohort._spec import CohortSpec, listed
@@ -14,7 +14,8 @@ from air.cohort.tables import (
     Table,
     find_codes,
     fold,
-    is_missing_or_code,
+    is_missing,
+    label_key,
     looks_like_code,
     name_key,
     read_numbers,
@@ -24,7 +25,8 @@ SEX_COLUMNS = ("sex", "gender", "PTGENDER", "M/F")
 AGE_COLUMNS = ("age_at_scan", "age_at_visit", "age")
 OLDEST = 130  # years
 _SEXES = {"f": "female", "female": "female", "woman": "female", "m": "male", "male": "male", "man": "male"}
-_ADNI_SEXES = {"1": "male", "2": "female"}
+_ADNI_SEXES = {1.0: "male", 2.0: "female"}
+_WHOLE = re.compile(r"(-?\d{1,9})(?:[.,]0{1,2})?")
 _AGE_NAME = re.compile(r"(?i)(?<![a-z])age(?![a-z])|^ageat")
 _SIGNED_NAME = re.compile(
     r"(?i:change|chg|delta|\N{GREEK CAPITAL LETTER DELTA}|diff(erence)?(?![a-z])|gain|decline|slope|resid(ual|$)"
@@ -51,23 +53,58 @@ def is_one_of(column: str, names: Sequence[str]) -> bool:
     return name_key(column) in map(name_key, names)
 
 
-def read_labels(table: Table, column: str) -> list[str]:
-    """The cells as text. Those that differ only in letter case or a full stop take the first one's spelling."""
+def read_labels(table: Table, column: str, spec: CohortSpec) -> list[str]:
+    """The cells as text. Those that differ only as CN and cn. do, or 2 and 2.0, take the first one's spelling."""
     cells = table.cells(column)
     signs = ("-", "\N{EN DASH}") if "+" in cells else ()  # a dash then means negative, not missing
-    missing = {cell for cell in set(cells) if is_missing_or_code(cell) and cell not in signs}
-    numbers = {cell for cell in set(cells) - missing if re.fullmatch(r"-?[1-9]\d*", cell)}
-    has_words = any(cell[0].isalpha() for cell in set(cells) - missing)
-    if has_words and all(len(cell) > 1 and looks_like_code(float(cell)) for cell in numbers):
-        missing |= numbers
-    spelling: dict[str, str] = {}
-    labels = ["" if cell in missing else spelling.setdefault(fold(cell), cell) for cell in cells]
-    return [as_sex(label, column) for label in labels] if is_one_of(column, SEX_COLUMNS) else labels
+    missing = {cell for cell in set(cells) if is_missing(cell) and cell not in signs}
+    missing |= _coded_labels([cell for cell in cells if cell not in missing], column, spec)
+    spelling: dict[str | float, str] = {}
+    labels = {
+        cell: "" if cell in missing else spelling.setdefault(_same_label(cell), cell)
+        for cell in dict.fromkeys(cells)
+    }
+    if is_one_of(column, SEX_COLUMNS):
+        labels = {cell: as_sex(label, column) for cell, label in labels.items()}
+    return [labels[cell] for cell in cells]
+
+
+def _same_label(cell: str) -> str | float:
+    return float(whole[1]) if (whole := _WHOLE.fullmatch(cell)) else fold(cell)
+
+
+def _coded_labels(cells: Sequence[str], column: str, spec: CohortSpec) -> set[str]:
+    """The labels that stand for missing. One that a selection names does not."""
+    if _has_no_codes(column, spec):
+        return set()
+    numbers = {cell: key for cell in set(cells) if isinstance(key := label_key(cell), float)}
+    codes = {value for cell, value in numbers.items() if looks_like_code(value) and cell[0] != "0"}
+    if not is_one_of(column, SEX_COLUMNS):
+        codes -= {8, 9}
+    if len(numbers) == len(set(cells)) or not codes.issuperset(numbers.values()):
+        # Among numbered labels, 99 can be a site like any other.
+        codes = {value for value in codes if not 9 < value < 100}
+        codes = codes and find_codes([numbers[cell] for cell in cells if cell in numbers], codes)[0]
+    selections = (*spec.select.items(), *spec.reserve.items())
+    named = {
+        label_key(label)
+        for name, wanted in selections
+        if is_one_of(column, [name])
+        for label in listed(wanted)
+    }
+    codes = (codes | {-1, -4}).difference(named)
+    return {cell for cell, value in numbers.items() if value in codes}
+
+
+def _has_no_codes(column: str, spec: CohortSpec) -> bool:
+    return any(is_one_of(column, [name]) and not listed(codes) for name, codes in spec.missing.items())
 
 
 def as_sex(label: str, column: str) -> str:
-    words = _SEXES | _ADNI_SEXES if name_key(column) == "ptgender" else _SEXES
-    return words.get(fold(label), label)
+    key = _same_label(label)
+    if isinstance(key, str):
+        return _SEXES.get(key, label)
+    return _ADNI_SEXES.get(key, label) if name_key(column) == "ptgender" else label
 
 
 def read_measurements(table: Table, column: str, spec: CohortSpec, is_outcome: bool = False) -> Measurements:
@@ -77,7 +114,7 @@ def read_measurements(table: Table, column: str, spec: CohortSpec, is_outcome: b
         if cap := _CAPPED_AGE.fullmatch(cell):
             numbers[index] = float(cap[1] or cap[2])
             capped.add(index)
-    if any(is_one_of(column, [name]) and not listed(codes) for name, codes in spec.missing.items()):
+    if _has_no_codes(column, spec):
         return Measurements(numbers, capped, set(), set())
 
     values = [number for number in numbers if number is not None and not math.isnan(number)]
@@ -122,17 +159,21 @@ def _plausible_negatives(values: Sequence[float], is_outcome: bool) -> set[float
     return {-1} if about_zero and not {-4, -9} & set(values) else set()
 
 
+def tell_codes(column: str, codes: Sequence[Any], noun: str, ledger: Ledger) -> None:
+    """`codes` has an entry for each `noun` whose value was taken as missing."""
+    if codes:
+        ledger.assume(
+            f"In {column}, {some(map(spell, sorted(set(codes))), 6)} was taken as missing ({count(len(codes), noun)}).",
+            f"If it is a real value, set cohort.missing to {{{column}: []}}.",
+        )
+
+
 def tell_assumptions(
     column: str, found: Measurements, used: Sequence[int], noun: str, ledger: Ledger
 ) -> None:
     """Say what was made of the codes and capped ages in the `used` rows, each of which is a `noun`."""
     numbers = [found.numbers[index] for index in used]
-    if codes := sorted(found.codes.intersection(numbers)):
-        rows = count(sum(number in codes for number in numbers), noun)
-        ledger.assume(
-            f"In {column}, {some(map(spell, codes), 6)} was taken as missing ({rows}).",
-            f"If it is a real value, set cohort.missing to {{{column}: []}}.",
-        )
+    tell_codes(column, [number for number in numbers if number in found.codes], noun, ledger)
     if doubtful := sorted(found.doubtful.intersection(numbers)):
         spelled = ", ".join(map(spell, doubtful))
         ledger.assume(

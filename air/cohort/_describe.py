@@ -14,6 +14,7 @@ from air.cohort._columns import (
     read_labels,
     read_measurements,
     tell_assumptions,
+    tell_codes,
     training_range,
 )
 from air.cohort._records import Ledger, Match
@@ -26,7 +27,7 @@ _DIAGNOSIS_COLUMNS = ("diagnosis", "DX", "group", "research_group")
 _LABEL_COLUMNS = ("site", "siteid", "scanner", "center", "centre")  # labels, even when written as numbers
 _DAYS_A_YEAR = 365.25
 _IN_A_YEAR = {"months": 12, "weeks": _DAYS_A_YEAR / 7, "days": _DAYS_A_YEAR}
-_WITH_UNITS = re.compile(r"[-+]?\d[\d.,]* ?[^\d\s.,+/-]\D*\d?")  # 71 kg, 1.2 cm3
+_WITH_UNITS = re.compile(r"(?![1-9]0'?s$)[-+]?\d[\d.,]* ?[^\d\s.,+/-]\D*\d?")  # 71 kg, 1.2 cm3, but not 70s
 _FEW_CATEGORIES = 4  # 1.5T and 3T are categories, and 28.5 y is not
 
 
@@ -105,7 +106,8 @@ class Describer:
             if number is None:
                 raise InputError(
                     f"{table.where(index or 0, column)} is '{table.cells(column)[index or 0]}', but the column "
-                    "must hold numbers. Write a number there, without units, or leave the cell empty."
+                    "must hold numbers. Write a number there, without units, or leave the cell empty. "
+                    "If it means missing, list it in cohort.missing."
                 )
             numbers.append(number)
         tell_assumptions(
@@ -122,8 +124,15 @@ class Describer:
     def labels(self, source: tuple[Table, str] | None) -> list[str]:
         if source is None:
             return [""] * len(self.rows)
-        labels = read_labels(*source)
-        return ["" if index is None else labels[index] for index in self.indices(*source)]
+        table, column = source
+        labels, cells, indices = read_labels(*source, self.spec), table.cells(column), self.indices(*source)
+        if is_one_of(column, self.spec.named_columns):
+            blanked = (
+                label_key(cells[index]) for index in indices if index is not None and not labels[index]
+            )
+            codes = [key for key in blanked if isinstance(key, float)]
+            tell_codes(column, codes, "scan", self.ledger)
+        return ["" if index is None else labels[index] for index in indices]
 
     def _sex(self) -> list[str]:
         labels = self.labels(self._source(SEX_COLUMNS))
@@ -194,7 +203,7 @@ class Describer:
         """The whole column says what kind it is, so the answer does not depend on which scans matched."""
         if training_range(column, self.spec):
             return False
-        labels = read_labels(table, column)
+        labels = read_labels(table, column, self.spec)
         if is_one_of(column, [*_LABEL_COLUMNS, self.spec.site_column or ""]) or {"female", "male"} & set(
             labels
         ):

@@ -86,14 +86,17 @@ def _check_spellings(people: set[str], source: str, from_column: bool) -> None:
 
 def _person_from_table(match: Match, table: Table, column: str) -> str:
     cells = table.cells(column)
-    person = cells[match.score.index]
-    if person != "NA" and is_missing(person):
+    rows = (cells[score.index] for score in (match.score, *match.others))
+    named = [cell for cell in rows if cell == "NA" or not (is_missing(cell) or re.fullmatch(r"-\d+", cell))]
+    own = cells[match.score.index]
+    person = named[0] if len(set(named)) == 1 else own  # REDCap may have it in another row of the record
+    if person not in named:
         raise InputError(
             f"{table.where(match.score.index, column)} names no person for the scan {match.scan.id}. "
             "Fill it in, or leave the scan out with cohort.exclude."
         )
     for rival in match.claims:
-        if cells[rival.index] != person:
+        if cells[rival.index] not in (own, person):
             raise InputError(
                 f"The scan {match.scan.id} is given to two people: {table.where(match.score.index, column)} "
                 f"is '{person}', but {rival.place} has '{cells[rival.index]}'. Correct one of the rows."

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from air.cohort._columns import Measurements, read_labels, read_measurements, tell_assumptions
+from air.cohort._columns import Measurements, as_sex, read_labels, read_measurements, tell_assumptions
 from air.cohort._records import Ledger, Match, Score, Scores, Why
 from air.cohort._spec import CohortSpec, Label
 from air.cohort._words import count, some, spell
@@ -39,9 +39,9 @@ def is_baseline(column: str) -> bool:
 def read_scores(table: Table, ids: Sequence[str], spec: CohortSpec, ledger: Ledger) -> Scores:
     """The scores of a cohort, after checking that the column as a whole makes sense."""
     scores = score_rows(table, ids, spec, ledger)
-    _check_values(scores)
+    _check_values(scores, spec)
     if spec.cases and not spec.is_test:  # a test set need not have every label
-        labels = [*table.cells(scores.outcome), *read_labels(table, scores.outcome)]
+        labels = [*table.cells(scores.outcome), *read_labels(table, scores.outcome, spec)]
         source = f"{table.name}, column {scores.outcome}"
         check_labels(spec.cases, labels, "cohort.cases", source)
         check_labels(spec.controls, labels, "cohort.controls", source)
@@ -75,7 +75,7 @@ def _classes(table: Table, column: str, spec: CohortSpec) -> Measurements:
     classes = dict.fromkeys(map(label_key, spec.cases), 1.0) | dict.fromkeys(
         map(label_key, spec.controls), 0.0
     )
-    cells = list(zip(table.cells(column), read_labels(table, column), strict=True))
+    cells = list(zip(table.cells(column), read_labels(table, column, spec), strict=True))
     # The cell itself is tried too, since a label may be -1, which elsewhere means missing.
     values = {
         (cell, label): classes.get(
@@ -102,7 +102,9 @@ def _numbers(table: Table, column: str, limits: tuple[float, float] | None, spec
     return found._replace(codes=codes, doubtful=set())
 
 
-def check_labels(wanted: Sequence[Label], labels: Sequence[str], setting: str, source: str) -> None:
+def check_labels(
+    wanted: Sequence[Label], labels: Sequence[str], setting: str, source: str, hint: str = ""
+) -> None:
     """Stop if a setting names a value that its column never has, which is most likely a slip."""
     present = sorted(set(labels) - {""})
     keys = set(map(label_key, present))
@@ -110,7 +112,8 @@ def check_labels(wanted: Sequence[Label], labels: Sequence[str], setting: str, s
         verb = "is" if len(unknown) == 1 else "are"
         raise InputError(
             f"{setting} names {some(map(spell, unknown))}, which {verb} not in {source}. "
-            f"Its values are: {some(present, 12) or 'none'}."
+            f"Its values are: {some(present, 12) or 'none'}. "
+            + (hint or "Correct the setting, or take that value out.")
         )
 
 
@@ -155,11 +158,11 @@ def _problem(
     )
 
 
-def _check_values(scores: Scores) -> None:
+def _check_values(scores: Scores, spec: CohortSpec) -> None:
     table, column = scores.table, scores.outcome
     values = [score.value for score in scores.rows if not score.problem]
     odd = [why for s in scores.rows if (why := s.problem) and why.cause not in ("missing score", "no id")]
-    labels = [label for label in read_labels(table, column) if label]
+    labels = [label for label in read_labels(table, column, spec) if label]
     words = [label for label in labels if label[0].isalpha() or label in ("+", "-")]
     if len(odd) > len(values) and len(words) > len(labels) / 2:
         raise InputError(
@@ -170,7 +173,8 @@ def _check_values(scores: Scores) -> None:
     if odd and (not values or len(odd) > max(2, _MAX_UNUSABLE * (len(odd) + len(values)))):
         raise InputError(
             f"{len(odd)} of the {len(odd) + len(values)} values of {column} cannot be used. {odd[0].reason} "
-            "Correct or empty those cells, or change cohort.outcome or cohort.outcome_range."
+            "Correct or empty those cells, list those that mean missing in cohort.missing, or change "
+            "cohort.outcome or cohort.outcome_range."
         )
     if not values:
         raise InputError(f"No row of {table.name} has both an id and a {column}. Check cohort.outcome.")
@@ -184,8 +188,10 @@ def check_agreement(scores: Scores, match: Match, others: Sequence[str]) -> None
     for rival in match.claims[1:]:
         differing = [scores.outcome] if abs(rival.value - first.value) > 0 else []
         for column in filter(None, map(table.find, others)):
-            pair = {table.cells(column)[score.index].casefold() for score in (first, rival)}
-            if len(pair) > 1 and not all(map(is_missing_or_code, pair)):
+            pair = [table.cells(column)[score.index] for score in (first, rival)]
+            if len({label_key(as_sex(cell, column)) for cell in pair}) > 1 and not all(
+                map(is_missing_or_code, pair)
+            ):
                 differing.append(column)
         if differing:
             cells = table.cells(differing[0])

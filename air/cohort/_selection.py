@@ -15,6 +15,7 @@ from air.cohort.tables import Table, label_key
 from air.errors import InputError
 
 _NOT_SELECTED = "not selected"
+_FEW_VALUES = 10  # a column of numbers with more is a measurement, and is more likely chosen by a range
 
 
 def mark_unselected(scores: Scores, spec: CohortSpec) -> None:
@@ -23,7 +24,7 @@ def mark_unselected(scores: Scores, spec: CohortSpec) -> None:
     for name, wanted in spec.select.items():
         if not (column := table.find(name)):
             continue
-        values: Sequence[Any] = read_labels(table, column)
+        values: Sequence[Any] = read_labels(table, column, spec)
         if isinstance(wanted, Mapping):
             values = list(map(read_measurements(table, column, spec).at, range(len(table.rows))))
         for score, value, fits in zip(scores.rows, values, _fit(values, wanted, column), strict=True):
@@ -111,7 +112,7 @@ def _failures(describer: Describer, selection: Mapping[str, Any], setting: str) 
         if isinstance(wanted, Mapping):
             values = describer.numbers(table, column)
         else:
-            _check_values(table, column, wanted, setting, describer.spec)
+            _check_values(table, column, wanted, setting, describer.ledger)
             values = describer.labels((table, column))
         for match, value, fits in zip(describer.matches, values, _fit(values, wanted, column), strict=True):
             if not fits:
@@ -120,11 +121,18 @@ def _failures(describer: Describer, selection: Mapping[str, Any], setting: str) 
     return failed
 
 
-def _check_values(table: Table, column: str, wanted: Any, setting: str, spec: CohortSpec) -> None:
-    if not spec.is_test:  # another cohort need not have every value
-        check_labels(
-            _as_written(wanted, column), read_labels(table, column), setting, f"{table.name}, column {column}"
-        )
+def _check_values(table: Table, column: str, wanted: Any, setting: str, ledger: Ledger) -> None:
+    spec = ledger.spec
+    if spec.is_test:  # another cohort need not have every value
+        return
+    labels, written = read_labels(table, column, spec), _as_written(wanted, column)
+    numbers = {key for key in map(label_key, set(labels)) if isinstance(key, float)}
+    as_range = (
+        f"For a range, write {{{column}: {{min: LOW, max: HIGH}}}}." if len(numbers) > _FEW_VALUES else ""
+    )
+    check_labels(written, labels, setting, f"{table.name}, column {column}", as_range)
+    if as_range and len(written) == 2 and numbers.issuperset(written):
+        ledger.notes.append(f"{setting} keeps only the two values of {column} that it lists. {as_range}")
 
 
 def _as_written(wanted: Any, column: str) -> list[Any]:

@@ -194,3 +194,48 @@ def test_one_person_spelled_in_two_ways_is_refused(other):
 
 def test_people_whose_names_only_share_digits_are_apart():
     assert people({"patient": ["1-11", "11-1", "10", "1"]}, person_column="patient").scans["person"].is_unique
+
+
+@pytest.mark.parametrize(
+    ("name", "labels", "code"),
+    [
+        ("site", ["1", "2", "3"], "-9"),
+        ("site", ["1", "2", "99"], "-99.0"),
+        ("site", ["1", "2", "3"], "999"),
+        ("APOE", ["3/3", "3/4", "4/4"], "-9"),
+        ("amyloid", ["+", "-", "+"], "99"),
+        ("sex", ["male", "female", "male"], "9"),
+    ],
+)
+def test_a_code_among_labels_is_missing_and_told(name, labels, code):
+    table = {name: [*labels, *labels, code]}
+    cohort = people(table, covariates=[name])
+    assert list(cohort.scans[f"covariate_{name}"]) == [*labels, *labels, ""]
+    assert f"In {name}, {float(code):g} was taken as missing (1 scan)." in cohort.assumptions
+    assert people(table, covariates=[name], missing={name: []}).scans[f"covariate_{name}"].iloc[-1] == code
+
+
+def test_a_label_that_a_selection_names_is_no_code():
+    assert list(people({"arm": [-1, 1, -1, 1]}, select={"arm": [-1]}).scans["id"]) == ["P000", "P002"]
+
+
+def test_one_number_is_one_label():
+    scans = people({"site": ["1", "1.0", "02", "2"], "PTGENDER": ["1.0", "2.0", "2", "1"]}).scans
+    assert list(scans["site"]) == ["1", "1", "02", "02"]
+    assert list(scans["sex"]) == ["male", "female", "female", "male"]
+
+
+def test_decades_of_age_are_categories():
+    assert list(people({"age": ["60s", "70s"]}, covariates=["age"]).scans["covariate_age"]) == ["60s", "70s"]
+
+
+def test_a_code_names_no_person():
+    with refused("row 3, column patient names no person"):
+        people({"patient": [3, -9, -9]}, person_column="patient")
+
+
+def test_a_range_written_as_two_values_is_pointed_out():
+    table, advice = {"Age": list(range(60, 72))}, "{Age: {min: LOW, max: HIGH}}"
+    assert noted(people(table, select={"Age": [60, 70]}), advice)
+    with refused(">=65", advice):
+        people(table, select={"Age": ">=65"})

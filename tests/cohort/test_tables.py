@@ -289,3 +289,23 @@ def test_day_or_month_first_is_proven_or_set_but_never_guessed():
 def test_what_is_not_a_whole_date_is_refused(date):
     with refused("row 2, column EXAMDATE", f"'{date}' is not a date"):
         dated(date)
+
+
+@pytest.mark.parametrize(("saved", "named"), [("utf-32", "auto"), ("utf-8-sig", "utf-8")])
+def test_a_byte_order_mark_is_no_part_of_a_name(saved, named):
+    assert outcomes(files('"ID","MMSE"\na,28\nb,27\n'.encode(saved), "ab", encoding=named)) == {
+        "a": 28,
+        "b": 27,
+    }
+
+
+def test_a_typeset_minus():
+    cohort = files("ID,z\na,\N{EN DASH}1.5\nb,0.5\n", "ab", outcome="z")
+    assert outcomes(cohort) == {"a": -1.5, "b": 0.5}
+
+
+def test_rows_that_differ_only_in_spelling_agree():
+    cohort = files(
+        "ID,MMSE,educ,sex\na,20,12,F\na,20,12.0,female\nb,21,14,M\n", "ab", covariates=["educ", "sex"]
+    )
+    assert list(cohort.scans["covariate_educ"]) == [12, 14]

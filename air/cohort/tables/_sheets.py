@@ -26,7 +26,7 @@ _MAX_ROWS = 2_000_000
 _MAX_CELLS = 20_000_000
 _CUT_DOWN = "Save a copy with only the rows and columns that the study needs."
 _DELIMITERS = "\t,;|"
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\u00ad"))
 _SEPARATORS = re.compile(r"[\s_.\-]+")
 _EXCEL_TEXT = re.compile(r'="(.*)"|\'(\d.*)')
@@ -110,7 +110,7 @@ def _decode(path: Path, content: bytes) -> tuple[str, str]:
 
 def _decode_as(path: Path, content: bytes, encoding: str) -> str:
     try:
-        return content.decode(encoding)
+        return content.decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         line = content[: error.start].decode(encoding, errors="replace").count("\n") + 1
         raise InputError(

@@ -147,7 +147,7 @@ def _note_encoding(table: Table, encoding: str) -> None:
         )
         table.assumptions.append("A table is not valid UTF-8, and was taken to be in Windows-1252.")
     elif encoding != "utf_8":
-        table.notes.append(f"{table.name} was read as UTF-16.")
+        table.notes.append(f"{table.name} was read as UTF-{encoding[4:6]}.")
 
 
 def read_units(table: Table, sidecar: Path) -> None:
