@@ -15,7 +15,10 @@ _VISIT = re.compile(
 )
 _VISIT_WORDS = "session|sess|ses|visit|timepoint|tp|wave"
 _SURELY_A_VISIT = re.compile(rf"(?:{_VISIT_WORDS}|month|year)\d+|(?:fu|followup)\d*")
-_PERHAPS_A_VISIT = re.compile(r"(?:v|m|y|yr)\d+")  # or the visual cortex, or square metres
+# Or the visual cortex, square metres, or the length of a walk.
+_PERHAPS_A_VISIT = re.compile(r"(?:v|m|y|yr)\d+|[1-9]\d*(?:m|mo|month|y|yr|year|wk|week)s?|post")
+# Too common as names to hold up a join, but they do tell apart two rows of one record.
+_TIME = re.compile(r"time|(month|year|week|day)s?|fu|followup|.*(visit|vnum).*")
 _WIDE_NAMES = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
@@ -63,8 +66,11 @@ def match_record(
 
 @lru_cache(maxsize=1)  # an export can have thousands of columns, and each record asks
 def _occasion_columns(table: Table) -> tuple[list[str], str | None, str | None]:
-    repeats = table.find("redcap_repeat_instrument"), table.find("redcap_repeat_instance")
-    return [*visit_columns(table), *date_columns(table)], *repeats
+    times = [column for column in table.header if _TIME.fullmatch(name_key(column))]
+    instrument, instance = (
+        table.find(f"redcap_{name}", name) for name in ("repeat_instrument", "repeat_instance")
+    )
+    return [*visit_columns(table), *date_columns(table), *times], instrument, instance
 
 
 def _telling_apart(scored: Score, other: Score, table: Table) -> str | None:
@@ -76,6 +82,8 @@ def _telling_apart(scored: Score, other: Score, table: Table) -> str | None:
         columns = [*columns, instance]
     for column in columns:
         ours, theirs = (table.cells(column)[score.index] for score in (scored, other))
+        if len(instruments) > 1 and not ours:  # a field of the other instrument
+            continue
         if ours.casefold() != theirs.casefold() and not is_missing_or_code(theirs):
             return column
     return None
@@ -113,12 +121,13 @@ def of_named_visit(
 
 def _visit_of_column(table: Table, column: str, known: set[str]) -> str | None:
     """The visit that a wide table's column is for, as its name tells: 2, for ``MMSE_ses2`` or ``v2_MMSE``."""
+    column, *header = (re.sub(r" ?[(\[](.*)[)\]]$", r" \1", name) for name in (column, *table.header))
     for pattern in _WIDE_NAMES:
         if not (named := pattern.fullmatch(column)):
             continue
         visit = _visit_key(named["visit"])
-        others = filter(None, (pattern.fullmatch(name) for name in table.header if name != column))
-        has_twins = any(other["stem"] == named["stem"] for other in others)
+        others = filter(None, (pattern.fullmatch(name) for name in header if name != column))
+        has_twins = named["stem"] in header or any(other["stem"] == named["stem"] for other in others)
         word, is_label = name_key(named["visit"]), visit in known
         signs = (is_label, has_twins, bool(_PERHAPS_A_VISIT.fullmatch(word)), is_label and visit.isalpha())
         if _SURELY_A_VISIT.fullmatch(word) or sum(signs) > 1:

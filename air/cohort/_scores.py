@@ -199,4 +199,9 @@ def check_agreement(scores: Scores, match: Match, others: Sequence[str]) -> None
                 f"Two rows fit the scan {match.scan.id} and they disagree: "
                 f"{table.where(first.index, differing[0])} is '{cells[first.index]}', but "
                 f"{rival.place} has '{cells[rival.index]}'. Keep one of the rows, or leave the scan out."
+                + (
+                    " If they are different visits, name one in cohort.select."
+                    if match.scan.day is None
+                    else ""
+                )
             )

@@ -27,14 +27,17 @@ _IMAGE_ID = re.compile(r"(?<![A-Za-z\d])I(\d+)")
 _SERIES_ID = re.compile(r"(?<![A-Za-z\d])S(\d+)")
 _NAMED = re.compile(r"_S_\d+_(MR|PT|PET|CT)_(.*?)(?:_+br_|_\d{14,}|_S\d+_I\d+|_I\d+|$)", re.IGNORECASE)
 
-_T1 = re.compile(r"mp ?rage|spgr|\b(mpr|m?t1w?|3dt1|tfe|bravo)\b")
+_PROTOCOL = re.compile(r"mp ?rage|spgr|\b(mpr|mt1|tfe|bravo)\b")
+_T1 = re.compile(rf"{_PROTOCOL.pattern}|\b(t1w?|mt1w|3dt1)\b")
+_ALTERED = re.compile(r"masked|\b(gad\w*|gd|post ?contrast)\b")
 _NOT_T1 = re.compile(
-    r"locali[sz]er|calibration|scout|survey|flair|field ?map|hippocamp|jacobian|segment"
+    r"locali[sz]er|calibration|scout|survey|flair|field ?map|hippocamp|jacobian|segment|spine|t1 ?map"
     r"|\b(loc|cal|mask|t2\w*|pd|dti|dwi|asl|f[c]?mri|pet|fdg|pib|av45|av1451|coreg|harp)\b"
 )
 _DERIVED = re.compile(r"mask\b|\b(a|f|pve)?seg\b")
 _STAGES = (r"\bscaled\b(?! 2\b)", r"\bscaled\b", r"\bn3m?\b", r"\bb1\b", r"\bgradwarp\b", "")
 PREFERENCES = (
+    "is the protocol's T1",
     "is not a repeat",
     "is corrected for distortion",
     "has the lower field strength",
@@ -129,7 +132,7 @@ def _to_scan(found: Found, collection: Collection | None) -> Scan:
         path=found.path,
         person=person,
         day=day,
-        rank=(repeat, uncorrected, listed.tesla, stage, rapid, accelerated),
+        rank=(_is_other_t1(description), repeat, uncorrected, listed.tesla, stage, rapid, accelerated),
         number=(int(found.series or listed.series or 0), int(image or 0)),
         kind=_kind(description, listed.tesla),
         problem=_problem(found, listed, description),
@@ -140,6 +143,8 @@ def _to_scan(found: Found, collection: Collection | None) -> Scan:
 
 def _kind(description: str, tesla: float) -> str:
     _, uncorrected, stage, rapid, accelerated = _qualities(description)
+    if _is_other_t1(description):
+        return "other T1"
     speed = "rapid" if rapid else "accelerated" if accelerated else "unaccelerated"
     field = [] if tesla == Listed.tesla else [f"{tesla:g} T"]
     processing = "preprocessed" if stage < len(_STAGES) - 1 else "original"
@@ -192,11 +197,18 @@ def _is_t1(description: str) -> bool:
 
 
 @cache
+def _is_other_t1(description: str) -> bool:
+    """Whether it is not the protocol's MPRAGE or SPGR, or is one that is masked or has a contrast agent."""
+    words = _words(description)
+    return bool(words and (not _PROTOCOL.search(words) or _ALTERED.search(words)))
+
+
+@cache
 def _qualities(description: str) -> tuple[bool, bool, int, bool, bool]:
     """Whether it is a repeat, lacks distortion correction, how far down its stage is, if rapid, if accelerated."""
     words = _words(description)
     # ADNI4 adds a rapid scan by compressed sensing, which GE calls HyperSense, to the accelerated one.
-    rapid = bool(re.search(r"\b[ch]s(\b|mprage)|compressed|hyper ?sense", words))
+    rapid = bool(re.search(r"\b[ch]s(\d*\b|mprage)|compressed|hyper ?sense", words))
     stage = next(at for at, pattern in enumerate(_STAGES) if re.search(pattern, words))
     return (
         bool(re.search(r"repe|\brpt\b|\bmpr r\b", words)),

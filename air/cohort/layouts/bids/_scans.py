@@ -21,7 +21,8 @@ PREFERENCES = (
 )
 _KIND = ("acq", "ce", "rec")
 _NOT_HEAD = re.compile(
-    r"spin(e|al)(?!cho)|cord|cerv|neck|lumb|thora|body|locali[sz]er|scout|survey", re.IGNORECASE
+    r"^(?!.*(head|brain)).*(spin(e|al)(?!cho)|cord|cerv|neck|lumb|thora|body(?!coil))|locali[sz]er|scout|survey",
+    re.IGNORECASE,
 )
 _NOT_T1_SUFFIX = re.compile(r"T2|FLAIR|PD|map|mask|seg|angio|swi|dwi|xfm", re.IGNORECASE)
 # The entities that tell acquisitions apart. Any other, such as space or desc, marks a processed version.
@@ -115,8 +116,8 @@ def _image_files(folder: Path) -> Iterator[tuple[str, Entities]]:
 
 def _fits(entities: Entities, wanted: Mapping[str, str | int | None], key: str) -> bool:
     have, want = entities.get(key), wanted[key]
-    if isinstance(want, int):
-        return have is not None and have.isdecimal() and int(have) == want
+    if isinstance(want, int) or (key in ("run", "echo") and want and want.isdecimal()):
+        return have is not None and have.isdecimal() and int(have) == int(want)
     return have == want
 
 
