@@ -16,6 +16,7 @@ _CHOICES = {
     "visits": ("first", "all"),
     "date_order": ("auto", "day_first", "month_first"),
 }
+_SEVERAL_NUMBERS = re.compile(r"-?\d+([,;]? +-?\d+|[,;]-\d+)+")
 
 Label = str | bool | float
 
@@ -96,6 +97,12 @@ class CohortSpec:
                 raise InputError(
                     f"cohort.exclude holds the number {value}. Put each id in quotes, as in '007', "
                     "since YAML reads 007 as 7 and 010 as 8."
+                )
+        for column, codes in self.missing.items():
+            if any(_SEVERAL_NUMBERS.fullmatch(str(code)) for code in listed(codes)):
+                raise InputError(
+                    f"cohort.missing.{column} is {codes!r}, which is one piece of text. "
+                    "List codes in brackets and with commas, such as [-99, 999]."
                 )
         self._check_person()
         self._check_encoding()

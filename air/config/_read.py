@@ -16,6 +16,7 @@ from air.errors import InputError, raise_problems
 _MAX_BYTES = 1_000_000
 _MAX_VALUES = 50_000
 _MAX_DEPTH = 20
+_NOT_DECIMAL = re.compile(r"0+[1-9][\d_]*|\d+:[\d:]+")  # to YAML, these are in base 8 and base 60
 _LONG_LISTS = "To choose among many people, use a column of the table and `cohort.select`."
 _ALIASES = "Its nested aliases (*name) multiply. Remove them."
 
@@ -108,7 +109,7 @@ class _Loader(yaml.SafeLoader):
 
     def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
         try:
-            return super().construct_object(node, deep)
+            value = super().construct_object(node, deep)
         except (
             ValueError,
             LookupError,
@@ -117,6 +118,12 @@ class _Loader(yaml.SafeLoader):
             kind = "date" if node.tag.endswith("timestamp") else "number or truth value"
             problem = f"{node.value[:40]} is taken for a {kind}, but is not a valid one"
             raise yaml.constructor.ConstructorError(problem=problem, problem_mark=node.start_mark) from None
+        if type(value) is int and _NOT_DECIMAL.fullmatch(node.value) and str(value) != node.value.lstrip("0"):
+            raise InputError(
+                f"Line {node.start_mark.line + 1} of {self._path} has {node.value}, which YAML reads as {value}. "
+                "Put it in quotes, or write the number plainly."
+            )
+        return value
 
 
 def _repeats(node: yaml.Node | None, section: str = "") -> Iterator[str]:

@@ -36,6 +36,12 @@ _TYPE_NAMES = {
     "object": "a section with indented keys under it",
     "string": "text",
 }
+_EXAMPLES = {
+    "cohort.missing": "{Age: [-99, 999]}",
+    "cohort.select": "{Age: {min: 60}, DX: [CN, MCI]}",
+    "baselines": "{atrophy: [Age, nWBV]}",
+    "test": "{select: {split: [test]}}",
+}
 _WORDS = {"true": True, "false": False, "null": None, "none": None}
 
 
@@ -47,7 +53,9 @@ def resolve(given: Config) -> Config:
     keys = schema["properties"]
     keys["models"]["items"], keys["featured"]["enum"] = {"enum": list(MODELS)}, [None, *MODELS]
     keys["paper"]["properties"]["methods"]["items"] = {"enum": list(METHODS)}
-    keys["test"]["properties"] |= {"cohort": keys["cohort"], "select": keys["cohort"]["properties"]["select"]}
+    select = keys["cohort"]["properties"]["select"]
+    select["additionalProperties"] = {"properties": {"min": {"type": "number"}, "max": {"type": "number"}}}
+    keys["test"]["properties"] |= {"cohort": keys["cohort"], "select": select}
     validator = jsonschema.Draft202012Validator(schema)
     config = _typed(with_defaults(given), schema, validator)
     problems = [line for error in validator.iter_errors(config) for line in _explain(error, schema)]
@@ -68,7 +76,8 @@ def _merge(base: Config, over: Config) -> Config:
     merged = dict(base)
     for key, value in over.items():
         nested = isinstance(value, dict) and isinstance(base.get(key), dict)
-        merged[key] = _merge(base[key], value) if nested else value
+        if value is not None or base.get(key) not in ([], {}):  # a list whose items are all commented out
+            merged[key] = _merge(base[key], value) if nested else value
     return merged
 
 
@@ -78,8 +87,9 @@ def _typed(value: Any, schema: Config, validator: jsonschema.Draft202012Validato
     ``snakemake --config`` hands over nested values as text, and YAML itself reads 1e-3 as text.
     """
     if isinstance(value, dict):
-        known = schema.get("properties", {})
-        return {key: _typed(item, known.get(key, {}), validator) for key, item in value.items()}
+        known, others = schema.get("properties", {}), schema.get("additionalProperties") or {}
+        others = others if "properties" in others else {}
+        return {key: _typed(item, known.get(key, others), validator) for key, item in value.items()}
     if isinstance(value, float) and not math.isfinite(value):
         return str(value)  # which the schema then refuses
     if isinstance(value, float) and value.is_integer() and "integer" in schema.get("type", ""):
@@ -115,6 +125,8 @@ def _explain(error: jsonschema.ValidationError, schema: Config) -> Iterator[str]
             hint = (
                 " Put it in quotes, or YAML changes it." if "string" in wanted and value is not None else ""
             )
+            if "object" in wanted and key in _EXAMPLES:
+                hint = f" For example: {_EXAMPLES[key]}."
             yield f"`{key}` must be {' or '.join(_TYPE_NAMES[name] for name in wanted)}, not {value!r}.{hint}"
         case "anyOf":
             yield f"`{key}` cannot be {value!r}. It takes: {error.schema['description']}"
@@ -127,6 +139,9 @@ def _unknown_key(section: str, name: str, schema: Config) -> str:
     for parent, child in schema["properties"].items():
         known |= {f"{parent}.{key}": key for key in child.get("properties", {})}
     given = f"{section}.{name}" if section else name
+    if "." in name and name in known:
+        parent, _, child = name.partition(".")
+        return f"`{name}` cannot be written with a dot. Put `{child}:`, indented, under `{parent}:`."
     misplaced = [key for key, last in known.items() if last == name]
     near = misplaced or difflib.get_close_matches(given, known, n=1)
     way_out = f"Did you mean `{near[0]}`?" if near else "`air init` writes a config with every key."
