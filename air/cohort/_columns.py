@@ -26,7 +26,7 @@ AGE_COLUMNS = ("age_at_scan", "age_at_visit", "age")
 OLDEST = 130  # years
 _SEXES = {"f": "female", "female": "female", "woman": "female", "m": "male", "male": "male", "man": "male"}
 _ADNI_SEXES = {1.0: "male", 2.0: "female"}
-_WHOLE = re.compile(r"(-?\d{1,9})(?:[.,]0{1,2})?")
+_WHOLE = re.compile(r"(0|-?[1-9]\d{0,8})(?:[.,]0{1,2})?")
 _AGE_NAME = re.compile(r"(?i)(?<![a-z])age(?![a-z])|^ageat")
 _SIGNED_NAME = re.compile(
     r"(?i:change|chg|delta|\N{GREEK CAPITAL LETTER DELTA}|diff(erence)?(?![a-z])|gain|decline|slope|resid(ual|$)"

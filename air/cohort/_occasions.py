@@ -66,7 +66,7 @@ def match_record(
 
 @lru_cache(maxsize=1)  # an export can have thousands of columns, and each record asks
 def _occasion_columns(table: Table) -> tuple[list[str], str | None, str | None]:
-    times = [column for column in table.header if _TIME.fullmatch(name_key(column))]
+    times = [column for column in table.header if _is_only_a_time(column)]
     instrument, instance = (
         table.find(f"redcap_{name}", name) for name in ("repeat_instrument", "repeat_instance")
     )
@@ -82,11 +82,16 @@ def _telling_apart(scored: Score, other: Score, table: Table) -> str | None:
         columns = [*columns, instance]
     for column in columns:
         ours, theirs = (table.cells(column)[score.index] for score in (scored, other))
-        if len(instruments) > 1 and not ours:  # a field of the other instrument
+        if not ours and (len(instruments) > 1 or _is_only_a_time(column)):  # a field of the other row's form
             continue
         if ours.casefold() != theirs.casefold() and not is_missing_or_code(theirs):
             return column
     return None
+
+
+def _is_only_a_time(column: str) -> bool:
+    key = name_key(column)
+    return bool(_TIME.fullmatch(key)) and not (_VISIT.fullmatch(key) or _DATE.fullmatch(key))
 
 
 def _visit_key(label: str) -> str:

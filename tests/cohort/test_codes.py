@@ -220,8 +220,8 @@ def test_a_label_that_a_selection_names_is_no_code():
 
 
 def test_one_number_is_one_label():
-    scans = people({"site": ["1", "1.0", "02", "2"], "PTGENDER": ["1.0", "2.0", "2", "1"]}).scans
-    assert list(scans["site"]) == ["1", "1", "02", "02"]
+    scans = people({"site": ["1", "1.0", "2,0", "3"], "PTGENDER": ["1.0", "2.0", "2", "1"]}).scans
+    assert list(scans["site"]) == ["1", "1", "2,0", "3"]
     assert list(scans["sex"]) == ["male", "female", "female", "male"]
 
 

@@ -143,12 +143,11 @@ def _to_scan(found: Found, collection: Collection | None) -> Scan:
 
 def _kind(description: str, tesla: float) -> str:
     _, uncorrected, stage, rapid, accelerated = _qualities(description)
-    if _is_other_t1(description):
-        return "other T1"
     speed = "rapid" if rapid else "accelerated" if accelerated else "unaccelerated"
     field = [] if tesla == Listed.tesla else [f"{tesla:g} T"]
     processing = "preprocessed" if stage < len(_STAGES) - 1 else "original"
-    return " ".join([*field, speed, processing, *(["ND"] if uncorrected else [])])
+    marks = ["ND"] * uncorrected + ["non-protocol"] * _is_other_t1(description)
+    return " ".join([*field, speed, processing, *marks])
 
 
 def _scan_id(found: Found, person: str, image: str, day: int | None) -> str:
