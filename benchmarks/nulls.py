@@ -69,6 +69,16 @@ def blank_covariates(pool: Pool, rng: np.random.Generator) -> Study:
     return study_of(pool.X[rows, 0], 30 - 0.1 * age + rng.normal(size=PEOPLE), covariate_age=known)
 
 
+def referrals(pool: Pool, rng: np.random.Generator) -> Study:
+    """A diagnosis follows an age that the images do not show, and is far rarer at some sites, or never made there."""
+    study, age = sites(pool, rng), rng.normal(size=PEOPLE)
+    is_clinic = study.table["site"].astype(int).to_numpy() % 2 == 0
+    log_odds = 2 * age + np.where(is_clinic, 0.5, rng.choice([-3.5, -np.inf]))
+    return Study(
+        study.X, study.table.assign(outcome=1.0 * (rng.logistic(size=PEOPLE) < log_odds), covariate_age=age)
+    )
+
+
 def rescans(pool: Pool, rng: np.random.Generator) -> Study:
     """Everyone has a random score, and two scans under unrelated ids."""
     rows = rng.choice(POOL, PEOPLE // 2, replace=False)
@@ -79,16 +89,18 @@ def rescans(pool: Pool, rng: np.random.Generator) -> Study:
 
 
 def claims(study: Study, model: str, seed: int) -> dict[str, bool]:
-    adjusted = "covariate_age" in study.table
-    recipe = Recipe(model, {"patch": 4}, adjust="include" if adjusted else "none", seed=seed)
-    fold, predicted = Folding(5, 3, seed).assign(study.table), np.empty((1, *study.X.shape[:2]))
+    adjusted, diagnosis = "covariate_age" in study.table, set(study.y) == {0, 1}
+    outcome = Outcome("DX", (0, 1), cases=("1",), controls=("0",)) if diagnosis else Outcome("score", None)
+    recipe = Recipe(
+        model, {"patch": 4}, adjust="include" if adjusted else "none", seed=seed, diagnosis=diagnosis
+    )
+    fold = Folding(5, 3, seed).assign(study.table)
+    predicted = np.empty((1, len(fold), 1 if diagnosis else study.X.shape[1]))
     for k in range(5):
         train, test = split(study, fold == k)
         fit = Predictor(recipe).fit(train)
         predicted[0, fold == k] = fit.predict_samples(test)
-    found = assess_folds(
-        study.table, [fold], {model: predicted}, Outcome("score", None), Analysis(adjusted=adjusted)
-    )
+    found = assess_folds(study.table, [fold], {model: predicted}, outcome, Analysis(adjusted=adjusted))
     tables = model, found.metrics, found.comparisons, adjusted, np.empty(0)
     voxels = significant(voxel_test(fit, study, study.X.mean(axis=0) > 0.1))
     return {"skill": judge(*tables, found.checks).skilled, "any voxel passes the test": voxels.any()}
@@ -102,7 +114,7 @@ def unguarded(study: Study) -> Study:
 
 def main(data: Path, cohorts: int, model: str) -> None:
     pool = Pool(data)
-    for kind in (sites, blank_covariates, rescans):
+    for kind in (sites, referrals, blank_covariates, rescans):
         studies = [kind(pool, np.random.default_rng(seed)) for seed in range(cohorts)]
         counts = pd.DataFrame(claims(study, model, seed) for seed, study in enumerate(studies)).sum()
         fooled = [claims(unguarded(study), model, 0)["skill"] for study in studies[: cohorts // 10]]

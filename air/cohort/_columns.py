@@ -3,7 +3,7 @@
 import math
 import re
 import statistics
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from air.cohort._records import Ledger
@@ -107,8 +107,26 @@ def as_sex(label: str, column: str) -> str:
     return _ADNI_SEXES.get(key, label) if name_key(column) == "ptgender" else label
 
 
+def as_written(wanted: Any, column: str) -> list[Any]:
+    """The wanted values as `read_labels` gives them."""
+    is_sex = is_one_of(column, SEX_COLUMNS)
+    return [as_sex(spell(value), column) if is_sex else value for value in listed(wanted)]
+
+
+def fit_selection(values: Sequence[Any], wanted: Any, column: str) -> list[bool]:
+    if isinstance(wanted, Mapping):
+        low, high = wanted.get("min", -math.inf), wanted.get("max", math.inf)
+        return [value is not None and low <= value <= high for value in values]
+    keys = set(map(label_key, as_written(wanted, column)))
+    fitting = {value for value in set(values) if label_key(value) in keys}
+    return [value in fitting for value in values]
+
+
 def read_measurements(table: Table, column: str, spec: CohortSpec, is_outcome: bool = False) -> Measurements:
-    """The whole column says what is a code, so the answer does not depend on which scans matched."""
+    """The whole column says what is a code, so the answer does not depend on which scans matched.
+
+    Rows of the test set have no say in what is a code for the others.
+    """
     numbers, capped = read_numbers(table, column), set()
     for index, cell in enumerate(table.cells(column)) if _AGE_NAME.search(column) else ():
         if cap := _CAPPED_AGE.fullmatch(cell):
@@ -117,6 +135,32 @@ def read_measurements(table: Table, column: str, spec: CohortSpec, is_outcome: b
     if _has_no_codes(column, spec):
         return Measurements(numbers, capped, set(), set())
 
+    codes, doubtful = _codes_among(numbers, table, column, spec, is_outcome)
+    if any(reserved := _reserved(table, spec)):
+        training = [number for number, aside in zip(numbers, reserved, strict=True) if not aside]
+        own, unsure = _codes_among(training, table, column, spec, is_outcome)
+        codes = own | (codes if spec.is_test else codes.difference(training))
+        doubtful = (doubtful if spec.is_test else unsure) - codes
+    return Measurements(numbers, capped, codes, doubtful)
+
+
+def _reserved(table: Table, spec: CohortSpec) -> list[bool]:
+    """For each row, whether its own cells fit test.select. Empty if the table has none of those columns."""
+    fits = [
+        fit_selection(
+            read_numbers(table, column) if isinstance(wanted, Mapping) else read_labels(table, column, spec),
+            wanted,
+            column,
+        )
+        for name, wanted in spec.reserve.items()
+        if (column := table.find(name))
+    ]
+    return list(map(all, zip(*fits, strict=True)))
+
+
+def _codes_among(
+    numbers: Sequence[float | None], table: Table, column: str, spec: CohortSpec, is_outcome: bool
+) -> tuple[set[float], set[float]]:
     values = [number for number in numbers if number is not None and not math.isnan(number)]
     candidates = _candidates(table, column, values)
     if trained := training_range(column, spec):
@@ -128,7 +172,7 @@ def read_measurements(table: Table, column: str, spec: CohortSpec, is_outcome: b
     codes, doubtful = find_codes(values, candidates - kept, is_change)
     if all(value in (-1, -4) for value in values if value < 0):
         doubtful |= kept
-    return Measurements(numbers, capped, codes, doubtful)
+    return codes, doubtful
 
 
 def training_range(column: str, spec: CohortSpec) -> tuple[float, float] | None:

@@ -1,15 +1,14 @@
 """Keeping the rows that the study is about: the selection, the two classes, and one side of a test set."""
 
-import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from air.cohort._columns import SEX_COLUMNS, as_sex, is_known, is_one_of, read_labels, read_measurements
+from air.cohort._columns import as_written, fit_selection, is_known, read_labels, read_measurements
 from air.cohort._describe import Describer
 from air.cohort._records import Ledger, Match, Score, Scores, Why
 from air.cohort._scores import NEITHER, check_agreement, check_labels
-from air.cohort._spec import CohortSpec, listed
+from air.cohort._spec import CohortSpec
 from air.cohort._words import count, some, spell
 from air.cohort.tables import Table, label_key
 from air.errors import InputError
@@ -27,7 +26,9 @@ def mark_unselected(scores: Scores, spec: CohortSpec) -> None:
         values: Sequence[Any] = read_labels(table, column, spec)
         if isinstance(wanted, Mapping):
             values = list(map(read_measurements(table, column, spec).at, range(len(table.rows))))
-        for score, value, fits in zip(scores.rows, values, _fit(values, wanted, column), strict=True):
+        for score, value, fits in zip(
+            scores.rows, values, fit_selection(values, wanted, column), strict=True
+        ):
             if value is not None and is_known(value) and not fits:
                 score.selected = False
 
@@ -114,7 +115,9 @@ def _failures(describer: Describer, selection: Mapping[str, Any], setting: str) 
         else:
             _check_values(table, column, wanted, setting, describer.ledger)
             values = describer.labels((table, column))
-        for match, value, fits in zip(describer.matches, values, _fit(values, wanted, column), strict=True):
+        for match, value, fits in zip(
+            describer.matches, values, fit_selection(values, wanted, column), strict=True
+        ):
             if not fits:
                 given = spell(value) if is_known(value) else "missing"
                 failed.setdefault(match, f"Its {column} is {given}, which does not fit {setting}.")
@@ -125,7 +128,7 @@ def _check_values(table: Table, column: str, wanted: Any, setting: str, ledger: 
     spec = ledger.spec
     if spec.is_test:  # another cohort need not have every value
         return
-    labels, written = read_labels(table, column, spec), _as_written(wanted, column)
+    labels, written = read_labels(table, column, spec), as_written(wanted, column)
     numbers = {key for key in map(label_key, set(labels)) if isinstance(key, float)}
     as_range = (
         f"For a range, write {{{column}: {{min: LOW, max: HIGH}}}}." if len(numbers) > _FEW_VALUES else ""
@@ -133,18 +136,3 @@ def _check_values(table: Table, column: str, wanted: Any, setting: str, ledger: 
     check_labels(written, labels, setting, f"{table.name}, column {column}", as_range)
     if as_range and len(written) == 2 and numbers.issuperset(written):
         ledger.notes.append(f"{setting} keeps only the two values of {column} that it lists. {as_range}")
-
-
-def _as_written(wanted: Any, column: str) -> list[Any]:
-    """The wanted values as `read_labels` gives them."""
-    is_sex = is_one_of(column, SEX_COLUMNS)
-    return [as_sex(spell(value), column) if is_sex else value for value in listed(wanted)]
-
-
-def _fit(values: Sequence[Any], wanted: Any, column: str) -> list[bool]:
-    if isinstance(wanted, Mapping):
-        low, high = wanted.get("min", -math.inf), wanted.get("max", math.inf)
-        return [value is not None and low <= value <= high for value in values]
-    keys = set(map(label_key, _as_written(wanted, column)))
-    fitting = {value for value in set(values) if label_key(value) in keys}
-    return [value in fitting for value in values]

@@ -1,7 +1,7 @@
 """From held-out predictions to the tables of a run."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from air.evaluation._study import covariate_columns, has_sites, site_is_known
 from air.evaluation._verdict import COMPLETE, WITHIN_SITES, WITHIN_TEST
 
 _NO_FOLD = -1  # of a test set
+_WITH_SITES = "covariates, within sites", "covariates and site"
 
 
 @dataclass(frozen=True)
@@ -129,15 +130,13 @@ def _assess(
 
 
 def _references(table: pd.DataFrame, adjusted: bool, trained_on_sites: bool) -> dict[str, Baseline]:
-    """Blanks and sites can bias the covariates' slopes, which a model could mend from the images alone."""
-    references = {"mean": Baseline()}
+    """A model can tell the site from the images, and so mend the covariates' slopes or their probabilities."""
+    references, covariates = {"mean": Baseline()}, tuple(covariate_columns(table))
     if adjusted:
-        references["covariates"] = covariates = Baseline(tuple(covariate_columns(table)))
-        references["covariates, without blanks"] = replace(covariates, complete_only=True)
+        references["covariates"] = Baseline(covariates)
         if has_sites(table) and trained_on_sites:
-            references["covariates, within sites"] = replace(
-                covariates, complete_only=True, within_sites=True
-            )
+            with_sites = Baseline(covariates, within_sites=True), Baseline((*covariates, "site"))
+            references |= zip(_WITH_SITES, with_sites, strict=True)
     return references
 
 
@@ -149,7 +148,7 @@ def _checks(
     if analysis.adjusted:
         table = table[is_complete(table, covariate_columns(table))]
         predictions = predictions[predictions["id"].isin(table["id"])]
-        checks[COMPLETE] = predictions[predictions["model"] != "covariates, within sites"]
+        checks[COMPLETE] = predictions[~predictions["model"].isin(_WITH_SITES)]
     if has_sites(table):
         checks[WITHIN_SITES] = _centred(predictions, table[site_is_known(table)])
     elif (table["fold"] == _NO_FOLD).any():  # to the training set it may be another site

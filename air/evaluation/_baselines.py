@@ -20,32 +20,47 @@ _PENALTIES = np.logspace(3, -3, 13)  # on standardised columns, for each person
 class Baseline:
     """Least squares on `columns`. The many `penalised` ones are fitted by ridge, tuned on inner folds.
 
-    A diagnosis is fitted and calibrated as the models are. With `complete_only`, rows with blanks are not learned
-    from. With `within_sites`, the slopes come from differences within sites.
+    A diagnosis is fitted and calibrated as the models are. With `within_sites`, the slopes come from differences
+    within sites.
     """
 
     columns: tuple[str, ...] = ()
     penalised: tuple[str, ...] = ()
-    complete_only: bool = False
     within_sites: bool = False
 
     def predict(
         self, train: pd.DataFrame, test: pd.DataFrame, outcome: Outcome, inner_folds: int, seed: int
     ) -> NDArray[np.float64]:
-        complete = train[is_complete(train, self.columns)]
-        if (
-            self.complete_only
-            and complete["person"].nunique() >= inner_folds
-            and complete["outcome"].nunique() > 1
-        ):
-            train = complete
-        candidates = self._candidates(train, test)
-        if not self.columns or not (self.penalised or outcome.is_diagnosis):
+        """Filled-in blanks can bend the fit, so people without any get the better of the fits with and without."""
+        everyone, complete = np.ones(len(train), bool), is_complete(train, self.columns)
+        predicted = self._best(train, test, [everyone], outcome, inner_folds, seed)
+        usable = train[complete]
+        if complete.all() or usable["person"].nunique() < 2 * inner_folds or usable["outcome"].nunique() < 2:
+            return predicted
+        for_complete = self._best(train, test, [everyone, complete], outcome, inner_folds, seed)
+        return np.where(is_complete(test, self.columns), for_complete, predicted)
+
+    def _best(
+        self,
+        train: pd.DataFrame,
+        test: pd.DataFrame,
+        choices: list[NDArray[np.bool_]],
+        outcome: Outcome,
+        inner_folds: int,
+        seed: int,
+    ) -> NDArray[np.float64]:
+        """Choose the rows to learn from, and the penalty, by the inner folds' error on the last of the `choices`."""
+        candidates = np.hstack([self._candidates(train[rows], test) for rows in choices])
+        if not self.columns or (candidates.shape[1] == 1 and not outcome.is_diagnosis):
             return outcome.clip(candidates[:, 0])
-        y, person = train["outcome"].to_numpy(float), train["person"].to_numpy(str)
+        judged = train[choices[-1]]
+        y, person = judged["outcome"].to_numpy(float), judged["person"].to_numpy(str)
         fold, held_out = assign_folds(y, person, inner_folds, seed), np.empty((len(y), candidates.shape[1]))
         for k in range(inner_folds):
-            held_out[fold == k] = self._candidates(train[fold != k], train[fold == k])
+            others = ~train["person"].isin(judged["person"][fold == k]).to_numpy()
+            held_out[fold == k] = np.hstack(
+                [self._candidates(train[rows & others], judged[fold == k]) for rows in choices]
+            )
         best = np.mean((held_out.T - y) ** 2, axis=1).argmin()
         if outcome.is_diagnosis:
             return calibrate(held_out[:, best], y, person).probability(candidates[:, best])

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from air.evaluation import _statistics as statistics
 from air.evaluation._outcome import MIN_GROUP, Outcome
 from air.evaluation._statistics import Statistic
+from air.evaluation._study import MIN_COMPARED
 
 RESAMPLES = 2000
 _DATE = re.compile(r"\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}|(?:19|20)\d\d[01]\d[0-3]\d")
@@ -68,10 +69,21 @@ def summarize_errors(predictions: pd.DataFrame, seed: int, metric: str = "rmse")
             for name in found.keys() & {"r", "auc", "calibration_slope", "calibration_intercept"}:
                 found[name][:] = np.nan
         values = {name: draws[0] for name, draws in found.items()}
+        for name in _too_few_for(list(found), predictions, metric):
+            found[name][1:] = np.nan
         rows.append({"model": model} | resampled.sizes | values | _intervals(found))
     table, first = pd.DataFrame(rows), ["model", "n", *_MEASURES[metric], "people"]
     first += [f"{name}_{end}" for name in _MEASURES[metric][:2] for end in ("low", "high")]
     return table[[*first, *table.columns.drop(first)]]
+
+
+def _too_few_for(measures: list[str], predictions: pd.DataFrame, metric: str) -> list[str]:
+    """The measures that get no interval. Resampling one case always gives that case, and seems certain."""
+    if predictions["person"].nunique() < MIN_COMPARED:
+        return measures
+    cases, controls = (predictions["person"][predictions["observed"] == k].nunique() for k in (1, 0))
+    people = {"sensitivity": cases, "specificity": controls, "auc": min(cases, controls)}
+    return [name for name, count in people.items() if metric == "brier" and count < MIN_GROUP]
 
 
 def compare_models(
@@ -115,6 +127,7 @@ def errors_by_group(
 ) -> pd.DataFrame:
     """Errors in each level of each column of `groups`, which is categorical and indexed by scan id."""
     rows, measures = [], [name for name in _MEASURES[metric] if name not in ("r", "r2", "auc")]
+    with_intervals = [measures[0], "bias", *measures[1:-1]]
     for factor in groups:
         level = groups[factor].reindex(predictions["id"]).to_numpy()
         for name in groups[factor].cat.categories:
@@ -128,7 +141,7 @@ def errors_by_group(
                     {"model": model, "factor": factor, "level": name}
                     | resampled.sizes
                     | values
-                    | _intervals(found)
+                    | _intervals({each: found[each] for each in with_intervals})
                 )
     return pd.DataFrame(
         rows, columns=None if rows else ["model", "factor", "level", "n", "people", *measures]

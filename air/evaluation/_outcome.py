@@ -81,7 +81,9 @@ class Outcome:
         return f"{value:{'+' if signed else ''}z.{decimals}f}".replace("-", "\N{MINUS SIGN}")
 
     def interval(self, value: float, low: float, high: float, signed: bool = False) -> str:
-        return f"{self.number(value, signed)} ({self.number(low, signed)} to {self.number(high, signed)})"
+        """The value alone, where there is no interval."""
+        ends = f" ({self.number(low, signed)} to {self.number(high, signed)})" if np.isfinite(low) else ""
+        return self.number(value, signed) + ends
 
     def bands(self, scores: NDArray) -> pd.Categorical:
         """MMSE's usual bands if it is in whole points, else quartiles. A small band joins its neighbour."""

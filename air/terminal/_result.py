@@ -1,5 +1,7 @@
 """A finished run's result, in two lines."""
 
+from collections.abc import Callable
+
 import pandas as pd
 
 from air.evaluation import Outcome, Verdict
@@ -28,10 +30,20 @@ def _accuracy(run: Run) -> str:
 
 
 def _measure(outcome: Outcome, errors: pd.Series, of_mean: pd.Series) -> str:
-    if outcome.is_diagnosis:
-        return f"AUC {errors['auc']:.2f} (95% interval {errors['auc_low']:.2f} to {errors['auc_high']:.2f})"
-    value, low, high = (outcome.number(errors[name]) for name in ("rmse", "rmse_low", "rmse_high"))
-    return f"RMSE {value} (95% interval {low} to {high}; guessing the average: {outcome.number(of_mean['rmse'])})"
+    def interval(name: str, spell: Callable[[float], str]) -> str:
+        low, high = errors[f"{name}_low"], errors[f"{name}_high"]
+        return (
+            "too few people for an interval"
+            if pd.isna(low)
+            else f"95% interval {spell(low)} to {spell(high)}"
+        )
+
+    if not outcome.is_diagnosis:
+        value, guess = outcome.number(errors["rmse"]), outcome.number(of_mean["rmse"])
+        return f"RMSE {value} ({interval('rmse', outcome.number)}; guessing the average: {guess})"
+    if pd.isna(errors["auc"]):
+        return f"Brier score {errors['brier']:.3f} (one class only, so no AUC)"
+    return f"AUC {errors['auc']:.2f} ({interval('auc', '{:.2f}'.format)})"
 
 
 def _verdict(run: Run) -> str:

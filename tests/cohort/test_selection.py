@@ -156,6 +156,14 @@ def test_the_test_set_is_what_training_leaves_out():
     assert training.scan_paths == [f"scans/P00{at}.nii.gz" for at in range(6)]
 
 
+@pytest.mark.parametrize("test_score", [30, 70])
+def test_a_test_score_has_no_say_in_which_training_scores_are_codes(test_score):
+    table = {"ADAS": [*range(3, 40, 2), 99, 99, 12, test_score], "split": ["train"] * 21 + ["test"] * 2}
+    training = people(table, outcome="ADAS", reserve={"split": ["test"]})
+    assert numbers(training) == list(range(19))
+    assert noted(training, "In ADAS, 99 was taken as missing")
+
+
 def test_select_reads_any_table_of_a_bids_dataset():
     for subject in "123":
         t1(f"sub-{subject}_T1w")

@@ -9,6 +9,7 @@ from air.errors import InputError
 from air.evaluation import (
     Analysis,
     Baseline,
+    Difference,
     Folding,
     Outcome,
     Predictor,
@@ -19,6 +20,7 @@ from air.evaluation import (
     check_test_columns,
     judge,
     split,
+    summarize_errors,
 )
 from air.maps import significant, voxel_test
 
@@ -38,12 +40,13 @@ def cohort(rng, outcome, shown, **columns):
 
 def analyse(study, **options):
     recipe, fold = Recipe("homo", **options), Folding(5, 3, 0).assign(study.table)
+    outcome = Outcome("DX", (0, 1), cases=("1",), controls=("0",)) if recipe.diagnosis else SCORE
     predicted = np.empty((1, N, 1))
     for k in range(5):
         train, test = split(study, fold == k)
         predicted[0, fold == k] = Predictor(recipe).fit(train).predict_samples(test)
     adjusted = recipe.adjust != "none"
-    found = assess_folds(study.table, [fold], {"homo": predicted}, SCORE, Analysis(adjusted=adjusted))
+    found = assess_folds(study.table, [fold], {"homo": predicted}, outcome, Analysis(adjusted=adjusted))
     verdict = judge("homo", found.metrics, found.comparisons, adjusted, np.empty(0), found.checks)
     voxels = significant(voxel_test(Predictor(recipe).fit(study), study, np.ones((1, 4, 4), bool)))
     return verdict, np.flatnonzero(voxels[0, 0, :2]).tolist(), found
@@ -71,6 +74,48 @@ def test_a_covariates_slope_that_sites_distort_is_not_an_imaging_effect():
     )
     verdict, voxels, _ = analyse(study, adjust="include")
     assert (verdict.skilled, verdict.failed, voxels) == (False, "sites", [])
+
+
+@pytest.mark.parametrize("effect", [0, 1])
+def test_a_site_without_cases_does_not_make_the_images_add_to_age(effect):
+    rng, site = np.random.default_rng(1), np.arange(N) % 2
+    age, atrophy = rng.normal(size=(2, N))
+    case = site * (rng.logistic(size=N) < 4 * (age + 2 * effect * atrophy))
+    study = cohort(rng, 1.0 * case, [site, atrophy], site=site.astype(str), covariate_age=age)
+    verdict, _, found = analyse(study, adjust="include", diagnosis=True)
+    assert (verdict.skilled, verdict.failed) == ((True, None) if effect else (False, "sites"))
+    assert set(found.checks["reference"][found.checks["difference_high"] >= 0]) == (
+        set() if effect else {"covariates and site"}
+    )
+
+
+def test_a_baseline_is_not_weakened_by_blanks_in_the_people_it_is_not_compared_on():
+    rng = np.random.default_rng(0)
+    age = rng.normal(size=N)
+    known = np.where(age > 0, np.nan, age)
+    study = cohort(rng, age + 0.3 * rng.normal(size=N), [age + 0.2 * rng.normal(size=N)], covariate_age=known)
+    gain = Difference.between(analyse(study)[2].comparisons, "homo", "covariates")
+    assert gain.reference_error == pytest.approx(np.std((study.y - age)[age <= 0]), rel=0.05)
+    assert not gain.better
+
+
+def test_a_few_complete_rows_do_not_displace_a_better_fit_on_everyone():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(400, 9))).add_prefix("covariate_").assign(person=range(400))
+    table["outcome"] = table["covariate_0"] + rng.normal(size=400)
+    table.loc[12:199, "covariate_8"] = np.nan
+    predicted = Baseline(tuple(table.columns[:9])).predict(table[:200], table[200:], SCORE, 3, 0)
+    assert SCORE.error(table["outcome"][200:].to_numpy(), predicted) < 1.1
+
+
+@pytest.mark.parametrize(("cases", "controls", "with_interval"), [(1, 20, "brier specificity"), (4, 4, "")])
+def test_too_few_people_get_no_interval(cases, controls, with_interval):
+    observed = np.repeat([1.0, 0.0], [cases, controls])
+    rows = pd.DataFrame({"id": range(len(observed)), "observed": observed, "predicted": 0.1 + 0.8 * observed})
+    found = summarize_errors(rows.assign(person=rows["id"], model="homo"), 0, "brier").iloc[0]
+    measures = ["auc", "brier", "sensitivity", "specificity"]
+    assert [name for name in measures if np.isfinite(found[f"{name}_low"])] == with_interval.split()
+    assert found["auc"] == 1
 
 
 @pytest.mark.parametrize("blank", ["at random", "the older half"])

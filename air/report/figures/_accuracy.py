@@ -144,7 +144,9 @@ def _accuracy(scored: Scored, name: str) -> str:
     value, low, high = (scored.errors(name)[metric + end] for end in ("", "_low", "_high"))
     if metric == "rmse":
         return f"RMSE {scored.outcome.interval(value, low, high)}"
-    return f"AUC {value:.2f} ({low:.2f} to {high:.2f})" if np.isfinite(value) else "no AUC, with one class"
+    if not np.isfinite(value):
+        return "no AUC, with one class"
+    return f"AUC {value:.2f}" + (f" ({low:.2f} to {high:.2f})" if np.isfinite(low) else "")
 
 
 def _ends(rows: pd.DataFrame) -> tuple[float, float]:

@@ -6,11 +6,12 @@ from air.evaluation import MIN_GROUP, Difference
 from air.report._words import capitalised
 from air.report.pages import _phrases as phrases
 from air.report.pages._limits import slices_seen, worst_bias
-from air.report.pages._phrases import Lead, counted, errors_of, interval, measured, people, word
+from air.report.pages._phrases import Lead, counted, errors_of, measured, people, told_interval, word
 from air.run import Run
 
 _FEW = 30  # people, below which a bootstrap interval is clearly too narrow
 _NIL = 0.001  # a gain under this share of the error is none at all
+_ALL_BLANK = "not compared, as everyone has a blank"
 
 
 def answers(run: Run) -> dict[str, str]:
@@ -72,41 +73,44 @@ def accuracy(run: Run, lead: Lead) -> str:
         if lead.predictions.loc[featured, "predicted"].nunique() == 1:
             return "It found nothing to go by, and gave everyone the same probability."
         return (
-            f"AUC {value('auc')} (95% interval {interval(outcome, own, 'auc') or 'unknown'}), where 0.5 is chance. "
+            f"AUC {value('auc')} ({told_interval(outcome, own, 'auc')}), where 0.5 is chance. "
             f"It recognised {value('sensitivity')} of cases and {value('specificity')} of controls."
         )
     return (
-        f"The typical error was {value('rmse')} {outcome.units} (95% interval {interval(outcome, own, 'rmse')}), "
+        f"The typical error was {value('rmse')} {outcome.units} ({told_interval(outcome, own, 'rmse')}), "
         f"against {value('rmse', 'mean')} for guessing the average."
     )
 
 
 def _against_baselines(run: Run, lead: Lead) -> str:
-    metric, sentences = run.outcome.metric, list[str]()
+    featured, sentences = run.settings.featured, list[str]()
     names = {"covariates": phrases.covariates(run)} if run.covariates else {}
-    for name, words in (names | {name: name for name in run.settings.baselines}).items():
-        gain = lead.difference(run.settings.featured, name)
-        errors = errors_of(run, lead, run.settings.featured, name)
-        if sentences:
-            errors = measured(run.outcome, metric, lead.errors(name)[metric])
-        elif run.outcome.is_diagnosis:
+    names |= {name: name for name in run.settings.baselines}
+    gains = {name: lead.difference(featured, name) for name in names}
+    same_people = len({gain.people for gain in gains.values()}) == 1
+    for name, gain in gains.items():
+        errors = errors_of(run, lead, featured, name)
+        if sentences and same_people:
+            errors = measured(run.outcome, run.outcome.metric, gain.reference_error)
+        elif run.outcome.is_diagnosis and not sentences:
             errors += "; lower is better"
-        if gain.people < lead.cohort["person"].nunique():
-            errors += f"; compared in the {people(gain.people)} without blanks"
-        sentences.append(f"{capitalised(words)}: {_answer(gain, lead.verdict.skilled).lower()} ({errors}).")
+        answer = f"{_answer(gain, lead.verdict.skilled).lower()} ({errors})" if gain.people else _ALL_BLANK
+        sentences.append(f"{capitalised(names[name])}: {answer}.")
     return " ".join(sentences)
 
 
 def _against_volumes(run: Run, lead: Lead) -> str:
     featured, metric = run.settings.featured, run.outcome.metric
     hippocampus, volumes = (lead.difference(featured, name) for name in ("hippocampus", "volumes"))
+    if not hippocampus.people:
+        return f"{capitalised(_ALL_BLANK)}."
     beside = "head size and the covariates" if run.covariates else "head size"
     unclear = "does not clearly differ from"
     standing = "is behind" if volumes.worse else "is ahead of" if volumes.better else unclear
     return (
-        f"{_answer(hippocampus, lead.verdict.skilled)}: {errors_of(run, lead, featured, 'hippocampus')} "
-        f"from the hippocampi with {beside}. It {standing} all regional volumes together "
-        f"({measured(run.outcome, metric, lead.errors('volumes')[metric])})."
+        f"{_answer(hippocampus, lead.verdict.skilled)}: "
+        f"{errors_of(run, lead, featured, 'hippocampus', f' from the hippocampi with {beside}')}. "
+        f"It {standing} all regional volumes together ({measured(run.outcome, metric, volumes.reference_error)})."
     )
 
 
@@ -149,7 +153,8 @@ def _trust(run: Run, lead: Lead) -> str:
     if (p := run.verdict.p_value) is not None:
         as_good = round(p * (settings.permutations + 1)) - 1
         refits = counted(settings.permutations, "refit")
-        sentences.append(f"Of {refits} on shuffled scans, {as_good} did as well (p = {p:.2g}).")
+        of = "In cross-validation, of" if run.test else "Of"
+        sentences.append(f"{of} {refits} on shuffled scans, {as_good} did as well (p = {p:.2g}).")
     if not run.test:
         sentences.append("There was no separate test set.")
     elif "coverage" in (own := lead.errors(settings.featured)) and not run.outcome.is_diagnosis:

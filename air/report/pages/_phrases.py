@@ -54,6 +54,11 @@ def interval(outcome: Outcome, row: pd.Series, name: str, signed: bool = False) 
     return f"{low} to {high}" if low and high else ""
 
 
+def told_interval(outcome: Outcome, row: pd.Series, name: str) -> str:
+    ends = interval(outcome, row, name)
+    return f"95% interval {ends}" if ends else "too few people for an interval"
+
+
 def reading(difference: Difference, of_reference: bool = False) -> str:
     """How the model did against the reference, or the reference against the model."""
     if not difference.people:
@@ -77,7 +82,11 @@ def covariates(run: Run) -> str:
     return columns(run, run.covariates, f"the {len(run.covariates)} covariates")
 
 
-def errors_of(run: Run, lead: Lead, *models: str) -> str:
-    metric = run.outcome.metric
-    values = " against ".join(measured(run.outcome, metric, lead.errors(model)[metric]) for model in models)
-    return f"{'Brier score' if run.outcome.is_diagnosis else 'error'} {values}"
+def errors_of(run: Run, lead: Lead, model: str, reference: str, source: str = "") -> str:
+    """Both errors, among the people in whom the two were compared."""
+    gain = lead.difference(model, reference)
+    errors = gain.reference_error + gain.value, gain.reference_error
+    values = " against ".join(measured(run.outcome, run.outcome.metric, error) for error in errors)
+    is_partial = gain.people < lead.cohort["person"].nunique()
+    among = f", in the {people(gain.people)} without blanks" if is_partial else ""
+    return f"{'Brier score' if run.outcome.is_diagnosis else 'error'} {values}{source}{among}"
