@@ -1,8 +1,10 @@
 """A model that was fitted on a whole cohort, and what it says of new scans."""
 
+import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -40,6 +42,7 @@ _COLUMNS = [
     "person_in_training",
 ]  # fmt: skip
 _PERCENTILES = np.arange(0, 101, 5)
+_MAX_TABLE_BYTES = 10**8
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,17 @@ class TableRules:
     missing: dict[str, Any] = field(default_factory=dict)
     images: str | None = None  # the part of the pattern that holds the id
     ranges: dict[str, tuple[float, float]] = field(default_factory=dict)  # of each column of numbers
+    encoding: str = "auto"
+
+    def encoding_of(self, table: str | Path) -> str:
+        """UTF-8 and UTF-16 tell themselves. Other text is read like the training table, if it can be."""
+        if self.encoding == "auto" or not (path := Path(table).expanduser()).is_file():
+            return "auto"
+        with suppress(OSError), path.open("rb") as file:
+            content = file.read(_MAX_TABLE_BYTES)
+            if not _is_text(content, "utf-8") and _is_text(content, self.encoding):
+                return self.encoding
+        return "auto"
 
 
 @dataclass(frozen=True)
@@ -123,23 +137,32 @@ class TrainedModel:
 
         site_is_covariate = (self.site_column or "").casefold() in map(str.casefold, covariates)
         ranges, name = self.covariate_ranges(), outcome or self.outcome.name
-        found = read_table_by_id(
-            table,
-            ids,
-            id_column=id_column,
-            outcome=name,
-            outcome_range=None if self.outcome.is_diagnosis else self.outcome.limits,
-            covariates=covariates,
-            site_column=self.site_column if predictor.sites or site_is_covariate else None,
-            cases=self.outcome.cases,
-            controls=self.outcome.controls,
-            missing=self.rules.missing,
-            ranges=ranges | ({name: ranges[self.outcome.name]} if self.outcome.name in ranges else {}),
-            paths=paths,
-            images=self.rules.images,
-            id_pattern=id_pattern,
-        )
-        notes = list(found.attrs["notes"])
+        encoding = self.rules.encoding_of(table)
+        try:
+            found = read_table_by_id(
+                table,
+                ids,
+                id_column=id_column,
+                outcome=name,
+                outcome_range=None if self.outcome.is_diagnosis else self.outcome.limits,
+                covariates=covariates,
+                site_column=self.site_column if predictor.sites or site_is_covariate else None,
+                cases=self.outcome.cases,
+                controls=self.outcome.controls,
+                missing=self.rules.missing,
+                ranges=ranges | ({name: ranges[self.outcome.name]} if self.outcome.name in ranges else {}),
+                encoding=encoding,
+                paths=paths,
+                images=self.rules.images,
+                id_pattern=id_pattern,
+            )
+        except InputError as error:
+            raise InputError(_without_config(str(error))) from None
+        notes = list(map(_without_config, found.attrs["notes"]))
+        if encoding != "auto":
+            notes.append(
+                f"{table} was read as {encoding}, like the training table. If it is not, save it as UTF-8."
+            )
         if absent := sorted(set(ids) - set(found["id"])):
             which = absent[0] if len(absent) == 1 else f"{len(absent)} scans, such as {absent[0]}"
             notes.append(f"{table} has no row for {which}.")
@@ -245,6 +268,20 @@ def tabulate(rows: list[dict[str, Any]], known: pd.DataFrame) -> pd.DataFrame:
     if known["outcome"].notna().any():
         table.insert(_COLUMNS.index("path") + 1, "observed", known["outcome"])
     return table
+
+
+def _is_text(content: bytes, encoding: str) -> bool:
+    with suppress(UnicodeError, LookupError):
+        text = content.decode(encoding)
+        return "\0" not in text and ("\n" in text or "\r" in text)
+    return False
+
+
+def _without_config(said: str) -> str:
+    """The table reader's advice, for a caller that has no config to change."""
+    if re.search(r"cohort\.(encoding|sheet|date_order)", said):
+        said += " Predicting reads no config, so save the table as one sheet or in UTF-8, with dates as year-month-day."
+    return said
 
 
 def _id_of(path: str) -> str:

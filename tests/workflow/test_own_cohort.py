@@ -19,7 +19,7 @@ OUTCOME = "<script>$\\bad$</script>"
 @pytest.fixture(scope="module")
 def project(make_project):
     project = make_project(
-        marked={"outcome": OUTCOME, "covariates": ["age"], "site_column": "centre"},
+        marked={"outcome": OUTCOME, "covariates": ["age"], "site_column": "centre", "encoding": "cp1250"},
         models=["air_centered"],
         sample="slab",
         adjust="include",
@@ -114,6 +114,17 @@ def test_predict_takes_a_code_as_missing_and_names_a_covariate_out_of_range(proj
     assert flags[0].endswith("took the training mean: age")
     assert flags[1].endswith(f"age is 20, outside the training range of {ages.min():g} to {ages.max():g}")
     assert "age" not in flags[2]
+
+
+@pytest.mark.parametrize("encoding", ["cp1250", "utf-8", "utf-8-sig", "utf-16"])
+def test_a_new_table_is_in_unicode_or_in_the_training_tables_encoding(project, tmp_path, encoding):
+    (tmp_path / "new.csv").write_text("id,age,centre\nID002x,70,Łódź\n", encoding=encoding)
+    model = air.load_model(project.output / "models/air_centered.npz")
+    known, notes = model.describe(
+        project.folder / "scans/ID002x.nii.gz", tmp_path / "new.csv", None, None, None
+    )
+    assert known["site"].item() == "Łódź"
+    assert any("was read as cp1250" in note for note in notes) == (encoding == "cp1250")
 
 
 def test_predict_keeps_the_maps_of_a_scan_named_with_dots_in_their_folder(project, tmp_path):

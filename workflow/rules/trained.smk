@@ -3,7 +3,11 @@
 from air.cohort import id_part
 from air.evaluation import TableRules
 
-TABLE_RULES = TableRules(settings.join.missing, id_part(settings.join.images) if settings.cohort.layout == "files" else None)
+TABLE_RULES = TableRules(
+    settings.join.missing,
+    id_part(settings.join.images) if settings.cohort.layout == "files" else None,
+    encoding=settings.join.encoding,
+)
 TEST = []
 
 
