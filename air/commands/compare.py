@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from air.commands._output import earlier_tables
 from air.errors import InputError
 from air.evaluation import Difference, Outcome, compare_models, summarize_errors
 from air.files import write_tsv
 from air.run import Results, Run, load_run
 
 _IRRELEVANT = ("output", "cache")
+_TABLES = {"settings.tsv": "setting\t", "metrics.tsv": "model\tn\t", "comparisons.tsv": "model\treference\t"}
 
 
 def compare(runs: list[Path], output: Path | None) -> None:
@@ -21,6 +23,8 @@ def compare(runs: list[Path], output: Path | None) -> None:
         raise InputError("Name the output folders of two or more different runs.")
     if output and Results(output).cohort.exists():
         raise InputError(f"{output} holds a run, whose tables would be lost. Choose another --output.")
+    if output:
+        earlier_tables(output, _TABLES)
     first = next(iter(loaded.values()))
     outcome, seed = first.outcome, first.settings.seed
     predictions = _shared_predictions(loaded)
@@ -44,8 +48,8 @@ def compare(runs: list[Path], output: Path | None) -> None:
         sep="\n",
     )
     if output:
-        for name, table in {"settings": settings, "metrics": metrics, "comparisons": comparisons}.items():
-            write_tsv(output / f"{name}.tsv", table)
+        for name, table in zip(_TABLES, (settings, metrics, comparisons), strict=True):
+            write_tsv(output / name, table)
         print(f"\nEvery pair is in {output / 'comparisons.tsv'}")
 
 

@@ -1,5 +1,6 @@
 """``air init``: a commented config to start from."""
 
+import os
 from pathlib import Path
 
 from air.config import DEFAULTS
@@ -8,7 +9,7 @@ from air.files import write_text
 
 
 def init(path: Path) -> None:
-    if path.exists():
+    if os.path.lexists(path):
         raise InputError(f"{path} exists already. Name another file: air init my.yaml")
     _, settings = DEFAULTS.read_text(encoding="utf-8").split("\n\n", 1)
     write_text(

@@ -13,6 +13,7 @@ from joblib import Parallel, delayed
 from numpy.typing import NDArray
 
 from air import maps, report
+from air.commands._output import earlier_tables, refuse_to_lose
 from air.errors import InputError
 from air.evaluation import MIN_COMPARED, Scored, TrainedModel, load_model, tabulate, validate
 from air.files import read_tsv, write_tsv
@@ -22,10 +23,26 @@ from air.run import Results, overwritten
 
 # All that the command writes under --output.
 _MAPS = ("scan", "D_i", "contribution")
+_TABLES = {"predictions.tsv": "id\tpredicted\tlower\tupper\t", "validation.tsv": "model\tn\t"}
 _WRITTEN = (
-    "predictions.tsv", "validation.tsv", "pages/*.html", "maps/*/contribution.png", "maps/*/contribution.pdf",
+    *_TABLES, "pages/*.html", "maps/*/contribution.png", "maps/*/contribution.pdf",
     *(f"maps/*/{name}{measure}.nii.gz" for name in _MAPS for measure in ("", "_t1", "_grey_matter", "_jacobian")),
 )  # fmt: skip
+# The columns of validation.tsv that have been released, in their places.
+_FIRST = [
+    "model",
+    "n",
+    "rmse",
+    "mae",
+    "r",
+    "r2",
+    "bias",
+    "rmse_low",
+    "rmse_high",
+    "mae_low",
+    "mae_high",
+    "coverage",
+]
 _LISTED = 10  # predictions are printed for at most this many scans
 
 
@@ -119,15 +136,18 @@ def _written(folder: Path) -> list[Path]:
 
 
 def _of_earlier_call(output: Path, new_ids: set[str]) -> list[Path]:
-    """The files to replace. Pages are known by the ids of the earlier table, and without one nothing is ours."""
-    table = output / "predictions.tsv"
-    is_ours = table.is_file() and table.read_bytes().startswith(b"id\tpredicted\tlower\tupper\t")
-    ids = set(read_tsv(table)["id"]) if is_ours else set()
-    found = [path for path in _written(output) if path.suffix != ".html" or path.stem in ids]
-    in_the_way = [path for path in output.glob("pages/*.html") if path.stem in new_ids - ids]
-    if lost := in_the_way + ([] if is_ours else found):
-        raise InputError(f"{lost[0]} is yours, and would be lost. Move it, or choose another --output.")
-    return found
+    """The files to replace. Pages and maps are known by the earlier call's ids, and without its table none are ours."""
+    tables = earlier_tables(output, _TABLES)
+    drawn = {path.parent.name for path in output.glob("maps/*/contribution.png")}  # AIR 0.1 kept every call's
+    ids = drawn | set(read_tsv(tables[0])["id"]) if tables else set()
+    id_of = {
+        path: path.stem if path.suffix == ".html" else path.parent.name
+        for path in _written(output)
+        if path not in tables
+    }
+    in_the_way = (new_ids | drawn) - ids
+    refuse_to_lose([path for path, name in id_of.items() if name in in_the_way])
+    return tables + [path for path, name in id_of.items() if name in ids]
 
 
 def _replace(output: Path, earlier: list[Path], new: Path) -> None:
@@ -172,7 +192,8 @@ def _validate(
         return said
     person = join_people(np.array([signatures[k] for k in new.index]), new["id"].to_numpy(str))
     errors = validate(model, new.assign(person=person))
-    write_tsv(path, errors)
+    first = [] if model.outcome.is_diagnosis else _FIRST
+    write_tsv(path, errors[[*first, *errors.columns.drop(first)]])
     own, mean = errors.itertuples()
 
     def interval(low: float, high: float, digits: str) -> str:

@@ -51,6 +51,18 @@ def test_runs_are_paired_on_the_people_they_share(runs, capsys):
     )
 
 
+def test_only_the_tables_of_an_earlier_comparison_are_replaced(runs, tmp_path, capsys):
+    command, mine = ["compare", "results", "other", "--output", "mine"], tmp_path / "mine/metrics.tsv"
+    mine.parent.mkdir()
+    shutil.copy(runs[0] / "metrics.tsv", mine)
+    assert (main(command), mine.read_bytes()) == (1, (runs[0] / "metrics.tsv").read_bytes())
+    mine.unlink()
+    assert (main(command), main(command)) == (0, 0)
+    mine.write_text("mine")
+    assert (main(command), mine.read_text()) == (1, "mine")
+    assert capsys.readouterr().err.count("mine/metrics.tsv is yours") == 2
+
+
 @pytest.mark.parametrize(
     ("file", "change", "message"),
     [

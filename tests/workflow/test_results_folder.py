@@ -113,8 +113,14 @@ def test_predict_replaces_earlier_results_whole_or_not_at_all(original, tmp_path
     assert predict(original.folder / "absent.nii") == 1
     assert contents() == before
 
+    assert predict(scans[1]) == 1
+    assert "validation.tsv is yours" in capsys.readouterr().err
+    (tmp_path / "validation.tsv").write_text("model\tn\trmse\n")
+    (tmp_path / "maps" / "mine").mkdir()
+    (tmp_path / "maps" / "mine" / "scan.nii.gz").write_text("mine")
+
     assert predict(scans[1]) == 0
-    assert [path.name for path in (tmp_path / "maps").iterdir()] == ["ID001x"]
+    assert sorted(path.name for path in (tmp_path / "maps").iterdir()) == ["ID001x", "mine"]
     assert sorted(path.stem for path in (tmp_path / "pages").iterdir()) == ["ID001x", "index"]
     assert ((tmp_path / "validation.tsv").exists(), (tmp_path / "notes.txt").exists()) == (False, True)
     written = pd.read_csv(tmp_path / "predictions.tsv", sep="\t")
