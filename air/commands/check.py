@@ -11,7 +11,7 @@ from air.commands._estimate import describe_cost
 from air.config import Settings, read_config
 from air.errors import InputError
 from air.imaging import check_header, foresee_refusals
-from air.run import preflight
+from air.run import check_people, preflight
 
 _EXAMPLES = 3
 
@@ -24,11 +24,11 @@ def check(config: Path) -> None:
     else:
         cohort = match_cohort(settings.join)
         usable = cohort.scans[cohort.scans["path"].isin(_account_for(cohort, settings))]
-    plan = preflight(settings, cohort, [config])
+    plan = preflight(settings, cohort, [config], report.figure_names)
     if settings.figures.font:
         report.check_font(settings.figures.font)
     if usable is not None:
-        plan.folding.assign(usable)  # too few may be left
+        check_people(settings, plan.folding, usable)  # too few may be left
     if plan.test and plan.test.cohort:
         print("\nThe test set\n")
         try:

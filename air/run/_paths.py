@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from air import synthetic
-from air.models import MODELS
 
 MATCH_COLUMNS = ["id", "person", "path", "outcome"]  # of `Results.matched`
 
@@ -71,19 +70,10 @@ class Results:
         """The test set's files, which have the names of their twins."""
         return Results(self.root / "test", self.cache)
 
-    def written(self, with_test: bool = False) -> list[Path]:
-        """Every file and folder that a run may replace or remove, and that could be mistaken for an input."""
-        named = [getattr(self, name) for name, file in vars(Results).items() if isinstance(file, _File)]
-        named.remove(self.synthetic)  # written only by a run that reads no cohort of the user's
-        of_models = [path for model in MODELS for path in (self.model(model), self.map(model, "C").parent)]
-        of_test = self.test.written() if with_test else []
-        return [
-            *named,
-            *of_models,
-            *of_test,
-            *self.root.glob("maps/association_*"),
-            *self.root.glob("paper/*.tsv"),
-        ]
+    def passed_on(self) -> list[Path]:
+        """The files under work/ that have fixed names."""
+        named = (file.name for file in vars(Results).values() if isinstance(file, _File))
+        return [self.root / name for name in named if name.startswith("work/")]
 
     def done(self, name: str) -> Path:
         """The marker of a job whose real outputs are too many to list."""

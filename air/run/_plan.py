@@ -18,17 +18,19 @@ from air.config import Settings
 from air.errors import InputError, raise_problems
 from air.evaluation import (
     Folding,
+    Study,
     check_covariates,
     check_ids_apart,
     check_size,
     check_test_columns,
+    shuffle_people,
     training_ranges,
 )
 from air.imaging import Grid, Preprocessing, ScanError, check_header, grid_for, scan_stamp
 from air.maps import check_atlas
 from air.models import MODELS
+from air.run._ownership import Figures, check_folder
 from air.run._paths import MATCH_COLUMNS, Results
-from air.run._safety import overwritten
 from air.synthetic import SITES
 
 _SCANS_A_BATCH = 25
@@ -81,6 +83,7 @@ class Plan:
     megabytes: float  # of the training set's slices
     atlas_stamp: str
     files_stamp: str  # of the tables' bytes
+    unrecorded: list[Path]  # what an earlier run wrote, but left no record of
 
     @property
     def scans(self) -> int:
@@ -99,12 +102,12 @@ def preflight(
     settings: Settings,
     cohort: Cohort | None = None,
     configs: Iterable[str | Path] = (),
-    figures: Iterable[str] = (),
+    figures: Figures = lambda settings: {},
 ) -> Plan:
     """Raise `InputError` for all that is known to go wrong later, and size the jobs.
 
     `cohort` is the join, if the caller has made it already. `configs` are the files that the settings came from,
-    and `figures` the names of the files that the report will draw.
+    and `figures` names what the report draws.
     """
     _check_environment(settings)
     if settings.is_synthetic:
@@ -116,8 +119,7 @@ def preflight(
         cohort = cohort or match_cohort(settings.join)
         training = Part.joined(settings.join, cohort)
         folding = _folding(settings, sorted(set(cohort.scans.get("site", []))))
-        folding.assign(cohort.scans)
-        check_covariates(cohort.scans, settings.adjusted)
+        check_people(settings, folding, cohort.scans)
     grid = _grid(settings, training.paths)
     test = _test_part(settings, training, grid) if settings.has_test else None
     _check_ids(settings, training, test)
@@ -129,11 +131,23 @@ def preflight(
         [p for join in joins for p in join.scan_paths],
     )
     atlas = [path for path in (settings.atlas.image, settings.atlas.labels) if path]
-    _check_inputs_are_safe(settings, [*configs, *tables, *atlas, *scans], figures)
+    unrecorded = check_folder(settings, [*configs, *tables, *atlas, *scans], figures)
     megabytes = 4e-6 * training.scans * math.prod(grid.shape) * len(settings.measures)
-    return Plan(
-        training, test, folding, megabytes, *(_stamp(*map(scan_stamp, files)) for files in (atlas, tables))
-    )
+    atlas_stamp, files_stamp = (_stamp(*map(scan_stamp, files)) for files in (atlas, tables))
+    return Plan(training, test, folding, megabytes, atlas_stamp, files_stamp, unrecorded)
+
+
+def check_people(settings: Settings, folding: Folding, scans: pd.DataFrame) -> None:
+    """Raise `InputError` if these scans cannot be dealt into folds, adjusted or shuffled as the settings ask."""
+    folding.assign(scans)
+    check_covariates(scans, settings.adjusted)
+    if settings.permutations:
+        blank = Study(np.zeros(len(scans), np.float32), scans)
+        shuffle_people(blank, np.random.default_rng(0), shuffles_within_site(settings))
+
+
+def shuffles_within_site(settings: Settings) -> bool:
+    return settings.harmonize or settings.validation == "sites"
 
 
 def _test_part(settings: Settings, training: Part, grid: Grid) -> Part:
@@ -202,25 +216,6 @@ def _check_environment(settings: Settings) -> None:
     raise_problems(problems)
     if settings.atlas.image and settings.atlas.labels:
         check_atlas(settings.atlas.image, settings.atlas.labels)
-
-
-def _check_inputs_are_safe(settings: Settings, inputs: list[str | Path], figures: Iterable[str]) -> None:
-    files = Results(settings.output)
-    written = files.written(settings.has_test) + [files.figure(name) for name in figures]
-    lost = overwritten(inputs, written)
-    traces = (
-        files.lock,
-        files.matched,
-        files.provenance,
-        files.log("match"),
-        files.log("paper/table").parent,
-    )
-    if not any(path.exists() for path in traces):  # no run has been here, so what is there is the user's
-        lost += [path for path in written if path.exists()]
-    if lost:
-        raise InputError(
-            f"A run into {files.root} would overwrite {lost[0]}, which is yours. Set another `output`, or move it."
-        )
 
 
 def _check_ids(settings: Settings, training: Part, test: Part | None) -> None:

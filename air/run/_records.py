@@ -4,6 +4,7 @@ import hashlib
 import json
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,8 @@ Record = dict[str, Any]
 class Records:
     """A file's record holds a digest of its step's settings, and the digest of each input's own record.
 
-    It is removed before the file is made and written afterwards, so an interrupted job leaves none.
+    It is emptied before the file is made and filled afterwards. An empty one says that the file is AIR's, but not
+    current.
     """
 
     def __init__(self, files: Results) -> None:
@@ -42,8 +44,14 @@ class Records:
             write_json(self._file(self._name(path)), record)
 
     def forget(self, outputs: Iterable[str | Path]) -> None:
+        """Leave these files an empty record."""
         for path in outputs:
-            self._file(self._name(path)).unlink(missing_ok=True)
+            write_json(self._file(self._name(path)), None)
+
+    def paths(self) -> list[Path]:
+        """All that AIR wrote or began to write, but for the paper's studies, which a run of their own finishes."""
+        found = (file.relative_to(self._files.records) for file in self._files.records.rglob("[!.]*.json"))
+        return [self._files.root / name.with_suffix("") for name in sorted(found) if name.parts[0] != "paper"]
 
     def is_current(self, path: str | Path) -> bool:
         """Whether nothing that the file was made from, however indirectly, has been made anew since."""
@@ -56,20 +64,18 @@ class Records:
         """
         used = self._sources(map(self._name, wanted))
         whole = self._name(self._files.report) in used
-        names = [str(file.relative_to(self._files.records).with_suffix("")) for file in self._all()]
+        names = list(map(self._name, self.paths()))
         unused = {name for name in names if whole and name not in used and not name.startswith("work/")}
         outdated = [self._files.root / name for name in names if name in unused or not self._is_current(name)]
         for path in outdated:
             if path.is_dir():
                 shutil.rmtree(path)
             path.unlink(missing_ok=True)
-        self.forget(outdated)
+            self._file(self._name(path)).unlink()
+            with suppress(OSError):  # at the first folder that is not empty
+                for folder in path.relative_to(self._files.root).parents[:-1]:
+                    (self._files.root / folder).rmdir()
         return outdated
-
-    def _all(self) -> list[Path]:
-        # The paper's studies read no cohort, and are finished by a run of their own.
-        found = self._files.records.rglob("[!.]*.json")
-        return sorted(file for file in found if file.relative_to(self._files.records).parts[0] != "paper")
 
     def _sources(self, names: Iterable[str]) -> set[str]:
         """`names`, and all that they were made from."""

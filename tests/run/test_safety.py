@@ -1,11 +1,34 @@
 """A run never destroys an input."""
 
+import shutil
+
 import pytest
 
 from air.config import Settings, resolve
 from air.errors import InputError
-from air.files import write_text
-from air.run import Records, Results, Work, overwritten, preflight
+from air.files import write_json, write_text
+from air.report import figure_names
+from air.run import Records, Results, Work, lookalikes, overwritten, preflight, result_files
+
+
+def settings_for(output, **config):
+    return Settings.from_config(resolve({"output": str(output)} | config))
+
+
+def finish(files, *paths):
+    """Leave these files as a run would."""
+    for path in (files.matched, *paths):
+        write_text(path, "")
+        Records(files).write([path], Records(files).describe("", []))
+
+
+def rerun(output, **config):
+    """What a run with the model homo does to the files that it finds. Returns those that it removes."""
+    files, settings = Results(output), settings_for(output, models=["homo"], **config)
+    Records(files).forget(preflight(settings, figures=figure_names).unrecorded)
+    made = [path for path in result_files(settings, files, figure_names) if not path.is_dir()]
+    finish(files, *made)
+    return {str(path.relative_to(output)) for path in Records(files).remove_outdated(made)}
 
 
 def test_an_input_is_recognised_by_any_link_or_spelling(tmp_path):
@@ -29,15 +52,64 @@ def test_an_input_is_recognised_by_any_link_or_spelling(tmp_path):
         "study/qc.tsv",
     ]
     lost = [tmp_path / name for name in lost]
-    assert overwritten([*lost, output / "scores.csv"], Results(output).written()) == lost
+    assert (
+        overwritten(
+            [*lost, output / "scores.csv"], [output / name for name in ("cohort.tsv", "qc.tsv", "maps/air")]
+        )
+        == lost
+    )
 
 
-@pytest.mark.parametrize("name", ["metrics.tsv", "figures/flow.pdf"])
-def test_a_file_of_the_users_with_a_results_name_is_kept(tmp_path, name):
+@pytest.mark.parametrize("after_a_run", [False, True])
+@pytest.mark.parametrize("name", ["metrics.tsv", "figures/flow.pdf", "figures/qc/my notes.txt"])
+def test_a_file_of_the_users_is_never_overwritten(tmp_path, name, after_a_run):
+    if after_a_run:
+        finish(Results(tmp_path), tmp_path / "cohort.tsv", tmp_path / "figures/qc/sheet-001.png")
+        interrupted = [tmp_path / "figures/qc", tmp_path / "cohort.tsv"]
+        Records(Results(tmp_path)).forget(interrupted)
+        preflight(settings_for(tmp_path), figures=figure_names)
     write_text(tmp_path / name, "mine")
     write_text(tmp_path / "logs" / "scanner.log", "mine")
     with pytest.raises(InputError, match=f"would overwrite .*{name}"):
-        preflight(Settings.from_config(resolve({"output": str(tmp_path)})), figures=["flow.pdf"])
+        preflight(settings_for(tmp_path), figures=figure_names)
+
+
+def test_a_result_of_earlier_settings_cannot_be_an_input(tmp_path):
+    files = Results(tmp_path)
+    write_text(files.test.cohort, "mine")
+    preflight(settings_for(tmp_path), configs=[files.test.cohort])
+    finish(files, files.test.cohort)
+    with pytest.raises(InputError, match=r"test/cohort\.tsv, which is an input"):
+        preflight(settings_for(tmp_path), configs=[files.test.cohort])
+
+
+def test_a_folder_of_the_first_release_loses_its_outdated_results_and_nothing_else(release, tmp_path):
+    files = Results(shutil.copytree(release / "results", tmp_path / "results"))
+    mine = [files.methods, files.model("ols"), files.map("air_centered", "C_thresholded")]
+    for path in (*mine, files.figure("air_centered_W.png")):
+        write_text(path, "")
+    with pytest.raises(InputError, match=r"would overwrite .*methods\.md"):  # that release wrote none
+        rerun(files.root)
+    mine.pop(0).unlink()
+    maps = {f"maps/air_centered/{name}.nii.gz" for name in ("C", "D", "W", "pattern")}
+    assert rerun(files.root) == {
+        "models/air_centered.npz",
+        "permutations.tsv",
+        "figures/air_centered_W.png",
+        *maps,
+    }
+    assert all(path.exists() for path in mine)
+    assert lookalikes(settings_for(files.root, models=["homo"]), figure_names) == [files.model("ols")]
+
+
+def test_outdated_results_are_removed_though_work_was_deleted(tmp_path):
+    files, earlier = Results(tmp_path), settings_for(tmp_path, test={"select": {"SITE": [1]}})
+    stale = {"test/metrics.tsv", "test/work/kept.tsv", "test/work/apart.done", "figures/test_accuracy.pdf"}
+    for name in stale:
+        write_text(tmp_path / name, "")
+    write_json(files.provenance, {"config": earlier.config, "versions": {"AIR": "0.2.0"}})
+    assert rerun(tmp_path) == stale
+    assert not files.test.root.exists()
 
 
 def test_results_that_the_report_does_not_use_are_removed(tmp_path):

@@ -3,6 +3,7 @@
 import re
 
 import nibabel as nib
+import pandas as pd
 import pytest
 
 from air.cli import main
@@ -49,6 +50,14 @@ def test_the_test_set_is_checked_too(check):
     code, said = check(test={"select": {"centre": ["<i>south</i>"]}})
     training, test = said.split("The test set\n")
     assert (code, "15 of 15 matched scans" in training, "14 of 15 matched scans" in test) == (0, True, True)
+
+
+def test_permutations_that_cannot_run_are_foreseen(check):
+    table = pd.read_csv("scores.csv")
+    table.assign(centre=[f"site {k // 3}" for k in range(30)]).to_csv("scores.csv", index=False)
+    assert check({"site_column": "centre"}, permutations=1)[0] == 0
+    code, said = check({"site_column": "centre"}, permutations=1, harmonize=True)
+    assert (code, "would leave 33% of the scans with their owners" in said) == (1, True)
 
 
 def test_the_estimate_follows_the_fits_and_names_what_it_leaves_out(check):

@@ -13,6 +13,8 @@ from PIL import Image
 import air
 from air.cli import main
 from air.files import read_tsv
+from air.report import figure_names
+from air.run import Records, Results, result_files
 
 MODELS = ["air", "homo"]
 
@@ -54,6 +56,32 @@ def test_the_tables_and_arrays_agree(project):
     assert on_disk == {*cohort["path"], *project.table("excluded").query("kind == 'scan'")["path"]}
     checksums = json.loads((project.output / "provenance.json").read_text())["sha256"]
     assert set(cohort["path"]) < checksums.keys()
+
+
+def test_the_files_that_are_guarded_are_those_that_the_rules_write(project):
+    files = Results(project.output)
+    written = {path for path in Records(files).paths() if not path.is_relative_to(files.records.parent)}
+    assert written == set(result_files(air.load_run(project.output).settings, files, figure_names))
+
+
+def test_released_columns_keep_their_places(project, release, tmp_path):
+    def columns(folder):
+        return {path.stem: list(read_tsv(path)) for path in folder.glob("*.tsv")}
+
+    scans = [str(release / f"scans/slab2{k}.nii.gz") for k in (1, 2, 3)]
+    arguments = ["--table", str(release / "scans/slabs.csv"), "--no-maps", "--output", str(tmp_path)]
+    assert main(["predict", str(release / "models/homo.npz"), *scans, *arguments]) == 0
+    of_predict = {
+        "predictions": "id predicted lower upper qc_score qc_passed in_training unlike_training flags path observed",
+        "validation": "model n rmse mae r r2 bias rmse_low rmse_high mae_low mae_high coverage",
+    }
+    of_run = columns(release / "results")
+    del of_run["permutations"]  # this run has none
+    for released, now in (
+        ({name: header.split() for name, header in of_predict.items()}, columns(tmp_path)),
+        (of_run, columns(project.output)),
+    ):
+        assert {name: now[name][: len(header)] for name, header in released.items()} == released
 
 
 def test_maps_and_figures_are_there(project):

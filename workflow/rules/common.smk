@@ -26,9 +26,7 @@ with refusing():
     for path in workflow.configfiles:
         check_yaml(path)
     settings = Settings.from_config(resolve(config))
-    drawn = [name for names in figure_names(settings).values() for name in names]
-    drawn = [f"{name}.{extension}" for name in drawn for extension in figure_formats(settings)]
-    plan = preflight(settings, configs=workflow.configfiles, figures=drawn)
+    plan = preflight(settings, configs=workflow.configfiles, figures=figure_names)
     if settings.figures.font and workflow.is_main_process:
         from air.report import check_font
 

@@ -1,5 +1,7 @@
 """Nested cross-validation, the refit on everyone, and the errors."""
 
+from air.run import shuffles_within_site
+
 
 rule folds:
     """Deal the people into outer folds, once for all models."""
@@ -127,7 +129,7 @@ rule permutation:
         step=step(
             "evaluation.permutation",
             recipe=settings.recipe(settings.featured),
-            within_site=settings.harmonize or settings.validation == "sites",
+            within_site=shuffles_within_site(settings),
         ),
     log:
         results.log("permutation/{number}"),

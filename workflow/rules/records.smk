@@ -11,7 +11,7 @@ from pathlib import Path
 
 from snakemake.io import apply_wildcards
 
-from air.run import Records, lock
+from air.run import Records, lock, lookalikes
 
 START = Path(".snakemake", "air", hashlib.sha256(bytes(results.root)).hexdigest()[:16])
 os.environ.update(AIR_START=str(START))
@@ -51,6 +51,7 @@ for each in workflow.rules:
 
 onstart:
     hold_the_folder()
+    records.forget(plan.unrecorded)  # before the provenance that vouches for them is replaced
     start_server()
 
 
@@ -60,3 +61,7 @@ onsuccess:
         removed = [path for path in finished.remove_outdated(wanted) if results.records.parent not in path.parents]
         if removed:
             logger.warning(f"Removed {len(removed)} files of earlier settings, such as {removed[0]}.")
+        if left := lookalikes(settings, figure_names):
+            logger.warning(
+                f"Not from this run, and kept since AIR has no record of writing them: {', '.join(map(str, left))}."
+            )
