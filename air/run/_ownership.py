@@ -28,6 +28,7 @@ _OF_A_RUN = [
     "parameters", "clusters", "regions", "pseudonyms", "report", "methods", "provenance", "qc_sheets",
     "person_figures",
 ]  # fmt: skip
+_OF_PAPER = ["*.tsv", "table.md", "figures/ablation.*", "figures/convergence.*", "figures/coefficients_case*"]
 _NOT_IN_0_1 = {"checks", "parameters", "clusters", "methods", "flow", "hero_accuracy", "hero_map"}
 # What may lie in the folders that their jobs replace whole: AIR's pictures, and what file browsers leave.
 _DISPOSABLE = re.compile(r"(sheet-\d+|\d+_(contribution|relations))\.(png|pdf|svg)|\..*|Thumbs\.db")
@@ -105,14 +106,14 @@ def _unrecorded(files: Results, planned: list[Path], figures: Figures) -> list[P
 
 
 def _without_records(settings: Settings, files: Results, figures: Figures) -> list[Path]:
-    """What else a run may replace: work files, the paper's tables, and what comes and goes with the findings."""
+    """What else a run may replace: work files, the paper's results, and what comes and goes with the findings."""
     drawn = ["interaction", *(name for names in figures(settings).values() for name in names)]
     factors = [files.map(model, name) for model in MODELS for name in FACTORS]
     return _existing(
         [
             *files.passed_on(),
             *(files.test.passed_on() if settings.has_test else []),
-            *files.root.glob("paper/*.tsv"),
+            *(path for pattern in _OF_PAPER for path in files.root.glob(f"paper/{pattern}")),
             files.interaction,
             *(file for path in factors for file in map_files(path, settings.measures)),
             *(files.figure(f"{name}.{kind}") for name in drawn for kind in _FORMATS),

@@ -74,6 +74,12 @@ def test_a_file_of_the_users_is_never_overwritten(tmp_path, name, after_a_run):
         preflight(settings_for(tmp_path), figures=figure_names)
 
 
+def test_a_manuscript_is_not_taken_for_the_papers_results(tmp_path):
+    write_text(tmp_path / "paper/figures/ablation.pdf", "mine")
+    with pytest.raises(InputError, match=r"would overwrite .*ablation\.pdf"):
+        preflight(settings_for(tmp_path))
+
+
 def test_a_result_of_earlier_settings_cannot_be_an_input(tmp_path):
     files = Results(tmp_path)
     write_text(files.test.cohort, "mine")
