@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from air import maps, report
 from air.commands._output import earlier_tables, refuse_to_lose
 from air.errors import InputError
-from air.evaluation import MIN_COMPARED, Scored, TrainedModel, load_model, tabulate, validate
+from air.evaluation import Scored, TrainedModel, load_model, tabulate, validate
 from air.files import read_tsv, write_tsv
 from air.imaging import join_people, scan_files
 from air.progress import progress
@@ -70,7 +70,7 @@ def predict(
         raise InputError(f"{lost[0]} is an input, and would be overwritten. Choose another --output.")
     known, notes = trained.describe(scans, table, id_column, id_pattern, outcome)
     earlier = _of_earlier_call(output, set(known["id"]))
-    for note in notes:
+    for note in (*trained.doubts, *notes):
         print(f"Note: {note}", file=sys.stderr)
 
     # Nothing of an earlier call is touched until all of this one is written.
@@ -197,7 +197,7 @@ def _validate(
     own, mean = errors.itertuples()
 
     def interval(low: float, high: float, digits: str) -> str:
-        if own.people < MIN_COMPARED:
+        if np.isnan(low):
             return "too few people for an interval"
         return f"95% interval {low:{digits}} to {high:{digits}}"
 

@@ -55,7 +55,7 @@ from air.evaluation._validation import (
     shuffle_people,
     split,
 )
-from air.evaluation._verdict import NEGLIGIBLE, Difference, Verdict, individualized_model, judge
+from air.evaluation._verdict import NEGLIGIBLE, Difference, Verdict, doubts, individualized_model, judge
 
 __all__ = [
     "BUILT_IN_BASELINES",
@@ -96,6 +96,7 @@ __all__ = [
     "covered_out_of_fold",
     "cross_predict",
     "design",
+    "doubts",
     "error_by_chance",
     "errors_by_group",
     "folds_by_person",

@@ -21,6 +21,7 @@ from air.evaluation._intervals import Intervals
 from air.evaluation._outcome import Outcome
 from air.evaluation._predictor import Predictor
 from air.evaluation._study import COVARIATE, Study
+from air.evaluation._verdict import doubts
 from air.imaging import (
     Atlas,
     Grid,
@@ -43,6 +44,7 @@ _COLUMNS = [
 ]  # fmt: skip
 _PERCENTILES = np.arange(0, 101, 5)
 _MAX_TABLE_BYTES = 10**8
+_WORKING_MM, _COARSER = 2.0, 1.25
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,7 @@ class TrainedModel:
     brains: KnownBrains | None = None
     atlas: Atlas | None = None
     # Those of `cohort_percentiles`, and under "accuracy", out of fold: the number of people, the model's error, the
-    # mean's, whether it beat the mean, and whether it had skill.
+    # mean's, whether it beat the mean, and whether it had skill. "voxel_mm" has the training scans' range.
     reference: dict[str, NDArray] = field(default_factory=dict)
 
     def predict(
@@ -109,9 +111,13 @@ class TrainedModel:
     ) -> pd.DataFrame:
         """The table that ``air predict`` writes for these files. The other arguments are its flags."""
         known, notes = self.describe(scans, table, id_column, id_pattern, outcome)
-        for note in notes:
+        for note in (*self.doubts, *notes):
             warnings.warn(note, stacklevel=2)
         return tabulate([self.score(known.iloc[[k]], keep_failed).row for k in range(len(known))], known)
+
+    @property
+    def doubts(self) -> list[str]:
+        return doubts(*self.reference["accuracy"][-2:]) if "accuracy" in self.reference else []
 
     def describe(
         self,
@@ -212,10 +218,14 @@ class TrainedModel:
             "was in the training set": seen,
             "shows the same brain as a training scan": row["person_in_training"] and not seen,
             "is unlike the training scans": row["unlike_training"],
+            "part of the brain is blank or out of view, so some volumes are unknown": np.isnan(
+                list(prepared.volumes.values())
+            ).any(),
             "site unknown to the model, so not corrected for": predictor.sites
             and site not in predictor.sites.names,
         }
-        flags = [flag for flag, applies in raised.items() if applies] + self._covariate_flags(known)
+        flags = [flag for flag, applies in raised.items() if applies]
+        flags += self._resolution_flags(prepared.voxel_mm) + self._covariate_flags(known)
         predicted = predictor.predict(one)
         lower, upper = self.interval(predicted)
         row |= {"predicted": predicted[0], "lower": lower[0], "upper": upper[0], "flags": "; ".join(flags)}
@@ -225,6 +235,19 @@ class TrainedModel:
         if self.intervals is None:
             return np.full(len(predicted), np.nan), np.full(len(predicted), np.nan)
         return self.intervals.around(predicted, self.outcome.limits)
+
+    def _resolution_flags(self, voxel_mm: float) -> list[str]:
+        """A model reads blur as anatomy. Scans are shrunk to about 2 mm, so finer voxels are all alike."""
+        if "voxel_mm" not in self.reference:
+            return []
+        finest, coarsest = self.reference["voxel_mm"]
+        own, low, high = np.maximum([voxel_mm, finest, coarsest], _WORKING_MM)
+        if low / _COARSER <= own <= high * _COARSER:
+            return []
+        span = f"{finest:g}" + (f" to {coarsest:g}" if coarsest > finest else "")
+        return [
+            f"its voxels are {voxel_mm:g} mm long and the training scans' {span}, which can shift the prediction"
+        ]
 
     def _covariate_flags(self, known: pd.DataFrame) -> list[str]:
         flags, ranges, terms = [], self.covariate_ranges(), self.predictor.terms
@@ -259,7 +282,8 @@ def cohort_percentiles(outcomes: NDArray, volumes: pd.DataFrame | None) -> dict[
         measured |= {
             f"{name}_scaled": measured[name] / volumes["head_scale"] for name in ("hippocampi", "ventricles")
         }
-    return {name: np.percentile(values, _PERCENTILES) for name, values in measured.items()}
+    known = {name: np.asarray(values)[np.isfinite(values)] for name, values in measured.items()}
+    return {name: np.percentile(values, _PERCENTILES) for name, values in known.items() if len(values)}
 
 
 def tabulate(rows: list[dict[str, Any]], known: pd.DataFrame) -> pd.DataFrame:

@@ -66,6 +66,19 @@ class Verdict:
     people: int  # on whom it rests
 
 
+def doubts(beats_mean: bool, skilled: bool) -> list[str]:
+    """What to say beside a person's prediction. A model without skill would seem as confident as a good one."""
+    if skilled:
+        return []
+    if beats_mean:
+        return [
+            "This model showed no clear skill beyond the covariates or the site, so the scan may add nothing."
+        ]
+    return [
+        "In cross-validation this model showed no clear skill, so its prediction may be no better than a guess."
+    ]
+
+
 def individualized_model(featured: str, models: Sequence[str]) -> str | None:
     """The model to set against homo: the featured one if it has an individual term."""
     ran = [name for name in (featured, "air_centered", *MODELS) if name in models]

@@ -56,14 +56,17 @@ def tissues_of(head: Volume) -> Tissues:
     return segment(near, Volume(region, head.affine).cropped(region, _MARGIN_VOXELS).data)
 
 
-def warp_head(head: Volume, head_scale: float, regions: Regions) -> Warped:
-    """`head` is from `on_template`, and `head_scale` is its true volume over its volume there."""
+def warp_head(head: Volume, head_scale: float, regions: Regions, unseen: Volume) -> Warped:
+    """`head` is from `on_template`, and `head_scale` is its true volume over its volume there.
+
+    `unseen` is 1 where it should have tissue, but is blank or out of view.
+    """
     tissues = tissues_of(head)
     warp = find_warp(tissues)
     grey = warp.pull(tissues.grey) * _may_be_grey()
     jacobian = np.maximum(warp.jacobian, _SMALLEST_JACOBIAN)
     millilitres = jacobian * box().data * (head_scale * box().spacing.prod() / 1000)
-    volumes = regional_volumes(regions, millilitres, warp.pull(tissues.brain), grey)
+    volumes = regional_volumes(regions, millilitres, warp.pull(tissues.brain), grey, on_box(unseen).data)
     t1, grey_map, log_jacobian = (
         Volume(data, box().affine) for data in (warp.pull(head), grey, np.log(jacobian))
     )

@@ -13,14 +13,13 @@ import scipy
 
 from air.errors import InputError
 from air.imaging import _checks
-from air.imaging._blank import template_tissue
 from air.imaging._cache import fetch
 from air.imaging._checks import Entry
 from air.imaging._files import ScanError
 from air.imaging._grid import MNI_AFFINE, Grid, cut_block
 from air.imaging._intensity import brightness
 from air.imaging._prepare import Prepared, cut
-from air.imaging._seen import MAX_MISSING, Expectation
+from air.imaging._seen import Expectation
 from air.imaging._settings import Preprocessing, Slab
 from air.imaging._template import grid_mask, grid_template
 from air.progress import progress
@@ -38,7 +37,7 @@ class Stack:
     `X` is (scans kept, slices, height, width) float32, in the order of `id`, and `grid` puts one of them
     back in the brain. `anatomy` (the template, or the cohort's mean if ``aligned``) and `mask` (the brain)
     are like one X. `qc` has a row for each readable scan: id, score, passed, forced (kept although it
-    failed), checksum, digest. `excluded` has id, path, reason, cause. `notes` are sentences worth showing.
+    failed), checksum, digest, voxel_mm. `excluded` has id, path, reason, cause. `notes` are sentences worth showing.
     `signatures` has a row for each scan kept, for `join_people` and `KnownBrains`.
 
     The `measures` lie side by side along the last axis of `X`; `grid`, `anatomy` and `mask` are those of one.
@@ -112,15 +111,12 @@ class _Slabs:
         self.X = np.empty((count, *image.shape), np.float32)
         self.signatures: list[np.ndarray] = []
         self.volumes: list[dict[str, float]] = []
-        self.incomplete = 0
         self.total, self.size = np.zeros((2, *_own_slab(first, slab).shape))
 
     def add(self, scan: Prepared) -> None:
         self.X[len(self.signatures)] = cut(scan, self.slab)[0]
         self.signatures.append(scan.signature)
         self.volumes.append(scan.volumes)
-        if scan.volumes and scan.blank[template_tissue(is_t1=True)].mean() > MAX_MISSING:
-            self.incomplete += 1
         own = _own_slab(scan, self.slab)
         self.total += own
         self.size += np.abs(own)
@@ -170,7 +166,7 @@ def _look_up(entry: Entry, preprocessing: Preprocessing, cache: str | Path) -> N
         return
     entry.grid = Grid(scan.volume.shape, scan.affine)
     entry.score, entry.problem = scan.score, scan.problem
-    entry.checksum, entry.digest = scan.checksum, scan.digest
+    entry.checksum, entry.digest, entry.voxel_mm = scan.checksum, scan.digest, scan.voxel_mm
 
 
 def _check_cohort(readable: list[Entry], space: str, load: Callable[[Entry], np.ndarray]) -> list[str]:
@@ -219,10 +215,10 @@ def _volume_notes(slabs: _Slabs, preprocessing: Preprocessing) -> list[str]:
             "The scans were already in MNI space, so their volumes are those of heads scaled to the template, "
             "and not the people's own."
         )
-    if slabs.incomplete:
+    if incomplete := sum(np.isnan(list(row.values())).any() for row in slabs.volumes):
         notes.append(
-            f"In {slabs.incomplete} of {len(slabs.volumes)} scans, more than {MAX_MISSING:.0%} of the brain is "
-            "blank or out of view beyond the slices, so the volumes of those parts are not to be trusted."
+            f"In {incomplete} of {len(slabs.volumes)} scans, part of the brain is blank or out of view, so the "
+            "volumes of those regions are left empty."
         )
     return notes
 
@@ -237,12 +233,12 @@ def _tables(entries: list[Entry]) -> tuple[pd.DataFrame, pd.DataFrame]:
     import pandas as pd
 
     qc = [
-        (e.id, e.score, not e.problem, bool(e.problem) and not e.cause, e.checksum, e.digest)
+        (e.id, e.score, not e.problem, bool(e.problem) and not e.cause, e.checksum, e.digest, e.voxel_mm)
         for e in entries
         if e.grid
     ]
     excluded = [(e.id, e.path, e.reason, e.cause) for e in entries if e.cause]
     return (
-        pd.DataFrame(qc, columns=["id", "score", "passed", "forced", "checksum", "digest"]),
+        pd.DataFrame(qc, columns=["id", "score", "passed", "forced", "checksum", "digest", "voxel_mm"]),
         pd.DataFrame(excluded, columns=["id", "path", "reason", "cause"]),
     )

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from functools import cache
 
+import nibabel as nib
 import numpy as np
 import scipy
 
 from air.imaging._grid import MNI_AFFINE, SHAPE
 from air.imaging._intensity import brightness
 from air.imaging._template import grid_interior, grid_mask, grid_template, ventricle_zone
+from air.imaging._volume import Volume
 
 _BLANK = 0.01  # of white matter. Fluid and bone are brighter, unless they were erased
 _TISSUE = 0.55  # of white matter, in a mean of many brains
@@ -28,6 +30,20 @@ def blank_in_template(head: np.ndarray, covered: np.ndarray) -> np.ndarray:
     return blank | ~covered
 
 
+def in_empty_slices(scan: Volume, to_scan: np.ndarray) -> np.ndarray:
+    """The inner voxels of the MNI grid that lie in a slice of one value. Shrinking would blur it away."""
+    voxels = nib.affines.apply_affine(np.linalg.solve(scan.affine, to_scan @ MNI_AFFINE), _inner_voxels())
+    empty = np.zeros(SHAPE, bool)
+    for along, plane in zip(np.rint(voxels).astype(int).T, ((1, 2), (0, 2), (0, 1)), strict=True):
+        empty[grid_interior()] |= (np.ptp(scan.data, axis=plane) == 0).take(along, mode="clip")
+    return empty
+
+
+@cache
+def _inner_voxels() -> np.ndarray:
+    return np.argwhere(grid_interior())
+
+
 def blank_in_aligned(volume: np.ndarray) -> np.ndarray:
     return _wider_than_fluid(np.abs(volume) <= _BLANK * brightness(volume))
 
@@ -42,10 +58,21 @@ def template_tissue(is_t1: bool) -> np.ndarray:
 def expected_tissue(middle: np.ndarray) -> np.ndarray:
     """The same from the middle of an aligned cohort, which is like one X."""
     shrink, grow = scipy.ndimage.binary_erosion, scipy.ndimage.binary_dilation
-    tissue = middle > _TISSUE * brightness(middle)
-    outline = scipy.ndimage.binary_fill_holes(scipy.ndimage.binary_closing(tissue, _IN_PLANE, 2), _IN_PLANE)
+    tissue, outline = _tissue_and_outline(middle)
     ventricles = shrink(outline, _IN_PLANE, 2 * _VENTRICLE_VOXELS) & ~tissue
     return tissue & shrink(outline, _IN_PLANE, 1) & ~grow(ventricles, iterations=_VENTRICLE_VOXELS)
+
+
+def inner_brain(middle: np.ndarray) -> np.ndarray:
+    """Where every brain of an aligned cohort is, away from its outline."""
+    return scipy.ndimage.binary_erosion(_tissue_and_outline(middle)[1], _IN_PLANE, 2)
+
+
+def _tissue_and_outline(middle: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    tissue = middle > _TISSUE * brightness(middle)
+    return tissue, scipy.ndimage.binary_fill_holes(
+        scipy.ndimage.binary_closing(tissue, _IN_PLANE, 2), _IN_PLANE
+    )
 
 
 def _wider_than_fluid(blank: np.ndarray) -> np.ndarray:

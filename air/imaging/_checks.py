@@ -31,6 +31,7 @@ class Entry:
     forced: bool = False
     checksum: str = ""
     digest: str = ""
+    voxel_mm: float = float("nan")
     reason: str = ""
     cause: str = ""
 

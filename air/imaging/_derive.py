@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 
 from air.imaging import _quality
 from air.imaging._atlas import Regions, default_atlas
+from air.imaging._blank import template_tissue
 from air.imaging._files import ScanError
 from air.imaging._grid import MNI_AFFINE, MNI_SPACING, SHAPE, Grid
 from air.imaging._intensity import brightness, restore_intensities
@@ -119,7 +120,8 @@ def _aligned_grey(path: str | Path, scan: Volume, shape: tuple[int, ...]) -> np.
 def _warped(head: Volume, placed: Placed, regions: Regions) -> Derived:
     from air.imaging._anatomy import warp_head
 
-    warped = warp_head(head, float(abs(np.linalg.det(placed.to_scan))), regions)
+    unseen = Volume((placed.blank & template_tissue(is_t1=True)).astype(np.float32), MNI_AFFINE)
+    warped = warp_head(head, float(abs(np.linalg.det(placed.to_scan))), regions, unseen)
     t1 = _on_grid(warped.t1)
     maps = {
         "t1": t1 / np.float32(brightness(t1 * grid_mask())),

@@ -19,10 +19,12 @@ _BRIGHT = 0.25  # of the range of tissue: more than air, bone and most fluid
 _MIN_PADDING = 0.01  # the share of the image that one value must fill to be its padding
 # The zero of a head that was shifted inside a mask is known if the mask kept air, or bone and has no holes.
 _AIR_KEPT, _BONE_KEPT, _MAX_ERASED = 0.15, 0.01, 0.02  # shares of the mask
+_AIR_SEEN = 0.35  # the share of air in the tightest field of view around a head
 NO_ZERO = (
     "Its intensities were shifted inside a mask, as by z-scoring, and the mask left out the darkest parts, so "
     "their zero cannot be found. Use the scan from before that step or, if all are like it, set normalize: false."
 )
+_BRIGHTEST_FLUID = 0.55  # of white matter
 _SPECKLED, _DENSE = 0.0001, 0.4  # shares of bright voxels in the air
 _SMALLEST_HEAD = 0.02  # of the image
 _SAFE_RANGE = (1e-3, 1e7)  # beyond it, sums of squares leave the range of float32
@@ -41,6 +43,11 @@ def restore_intensities(scan: Volume) -> tuple[Volume, str]:
     if not _SAFE_RANGE[0] < high - low < _SAFE_RANGE[1]:
         data = data / np.float32(high - low)
     return Volume(data, scan.affine), problem
+
+
+def zero_problem(brain: np.ndarray) -> str:
+    """In T1, fluid is about a third as bright as white matter. A shift inside a mask leaves nothing that dark."""
+    return NO_ZERO if np.percentile(brain, 0.1) > _BRIGHTEST_FLUID * brightness(brain) else ""
 
 
 def brightness(volume: np.ndarray) -> float:
@@ -89,13 +96,24 @@ def _from_zero(data: np.ndarray, patches: np.ndarray, span: float) -> tuple[np.n
         return data - np.float32(_noise_floor(values, span)), ""
     inside = values[values != padding]
     if np.mean(inside < padding - 0.1 * span) < 0.1:  # interpolation leaves a few values below zero
-        return data - padding, ""
+        air = _air_above(padding, patches)
+        return data - padding if air is None else np.maximum(data - air, 0), ""
     # The padding is grey, so only the head was shifted, and its darkest voxels must stand for air.
     head, floor = data != padding, np.float32(np.percentile(inside, 0.05))
     dark = np.mean(inside < floor + 0.05 * span)
     erased = 1 - head.sum() / filled(head).sum()
     found = dark > _AIR_KEPT or (dark > _BONE_KEPT and erased < _MAX_ERASED)
     return np.where(head, data - floor, 0), "" if found else NO_ZERO
+
+
+def _air_above(padding: np.float32, patches: np.ndarray) -> np.float32 | None:
+    """The level of air in a scan that was shifted and then padded. A stripped brain has too little that is dark."""
+    values = patches[(patches != padding).all(axis=1), 13] - padding  # resampling blends the padding's edge
+    if not values.size:
+        return None
+    low, high = np.percentile(values, (1, 99.5))
+    floor, is_air = _noise_floor(values, high - low), values < low + 0.1 * (high - low)
+    return padding + np.float32(floor) if floor > 0.05 * (high - low) and is_air.mean() > _AIR_SEEN else None
 
 
 def _padding(data: np.ndarray, patches: np.ndarray) -> np.float32 | None:

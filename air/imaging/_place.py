@@ -10,12 +10,12 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from air.imaging import _quality
-from air.imaging._blank import blank_in_aligned, blank_in_template, template_tissue
+from air.imaging._blank import blank_in_aligned, blank_in_template, in_empty_slices, template_tissue
 from air.imaging._files import ScanError, scan_checksum
 from air.imaging._grid import MNI_AFFINE, MNI_SPACING, SHAPE, Grid, cut_block
 from air.imaging._header import Header, check_header
 from air.imaging._identity import signature
-from air.imaging._intensity import brightness, restore_intensities
+from air.imaging._intensity import brightness, restore_intensities, zero_problem
 from air.imaging._read import read_scan, voxel_digest
 from air.imaging._settings import Preprocessing, Slab
 from air.imaging._template import WORKING_SPACING, grid_interior, grid_mask
@@ -34,7 +34,8 @@ class Placed:
     fails QC, and is empty if it passes. `checksum` is the SHA-256 of the file, and `digest` that of its
     voxels however they are stored. `views` are the cuts for the contact sheets. `blank` marks the voxels of
     `volume` that are out of view or erased, and `signature` tells its brain from others. `mni` says that the
-    grid is in MNI space, and `to_scan` leads from the grid's millimetres to the scan's.
+    grid is in MNI space, and `to_scan` leads from the grid's millimetres to the scan's. `voxel_mm` is the longest
+    side of the scan's own voxels.
     """
 
     volume: np.ndarray
@@ -48,6 +49,7 @@ class Placed:
     signature: np.ndarray
     mni: bool
     to_scan: np.ndarray
+    voxel_mm: float
 
     @property
     def passed(self) -> bool:
@@ -83,8 +85,11 @@ def place_scan(path: str | Path, preprocessing: Preprocessing) -> Placed:
         with threadpool_limits(1):
             placed = place(scan.shrunk(WORKING_SPACING), preprocessing)
         volume, affine, score = np.where(grid_mask(), placed.head, 0), MNI_AFFINE, placed.score
-        views, blank, region = template_views(placed.head), placed.blank, grid_interior()
+        views, region = template_views(placed.head), grid_interior()
+        blank = placed.blank | in_empty_slices(scan, placed.to_scan)
         problem, to_scan = problem or placed.problem, placed.to_scan
+        if preprocessing.normalize:
+            problem = problem or zero_problem(volume[region])
     if preprocessing.normalize:
         volume = volume / np.float32(brightness(volume))
     return Placed(
@@ -99,6 +104,7 @@ def place_scan(path: str | Path, preprocessing: Preprocessing) -> Placed:
         signature=signature(volume, region),
         mni=preprocessing.space != "aligned",
         to_scan=to_scan,
+        voxel_mm=round(float(scan.spacing.max()), 2),
     )
 
 

@@ -24,6 +24,7 @@ MAX_OFFSET = 1  # in voxels of the grid, for scans that AIR did not register
 
 _FINE, _BROAD, _BROAD_IN_COHORT = 0.7, 3.0, 1.5  # Gaussian widths, in voxels of the grid
 _SIZE_RANGE = (0.6, 1.3)  # lengths against the template's. Adults are near 0.93, and small children need less
+# The upper end holds for the volume too: the template is as large as the largest heads.
 _RIM_VOXELS = 3
 _WORTH_MOVING = 1.05  # a move that improves the match by less than this factor does not count
 
@@ -49,11 +50,11 @@ def _details_in(region: bytes, contrast: str) -> tuple[Callable[[np.ndarray], np
 def size_problem(to_scan: np.ndarray) -> str:
     """Why no head fits the template by this transform, if none does."""
     stretches = np.linalg.svd(to_scan[:3, :3], compute_uv=False)
-    if _SIZE_RANGE[0] <= stretches.min() and stretches.max() <= _SIZE_RANGE[1]:
+    if _SIZE_RANGE[0] <= stretches.min() and max(stretches.max(), stretches.prod()) <= _SIZE_RANGE[1]:
         return ""
     return (
-        f"Its brain is {stretches.min():.2f} to {stretches.max():.2f} times as long as the template's, "
-        "depending on the direction, and no head is that size. Check the voxel size in its header."
+        f"Its brain is {stretches.min():.2f} to {stretches.max():.2f} times as long as the template's, with "
+        f"{stretches.prod():.2f} times the volume, and no head is that size. Check the voxel size in its header."
     )
 
 

@@ -8,14 +8,18 @@ from pathlib import Path
 
 import nibabel as nib
 import numpy as np
+import scipy
 
 from air.imaging._files import CHUNK, ScanError, damaged, open_image, scan_files
 from air.imaging._header import Header, check_header
 from air.imaging._volume import Volume
 
+_LONE = 0.8  # the share of known values around a gap, which a sheet of them does not reach
+_HARMLESS = 100  # voxels
+
 
 def read_scan(path: str | Path, orientation: str | None = None) -> Volume:
-    """The scan as float32, its axes swapped and flipped to the nearest of RAS. NaN and infinity become 0."""
+    """The scan as float32, its axes swapped and flipped to the nearest of RAS, and with finite values."""
     header = check_header(path, orientation)
     stored = _read_stored(scan_files(path)[-1], header)
     turn = nib.orientations.io_orientation(header.affine)
@@ -23,10 +27,21 @@ def read_scan(path: str | Path, orientation: str | None = None) -> Volume:
         data = np.array(nib.orientations.apply_orientation(stored, turn), np.float32, order="C")
         data *= np.float32(header.slope)
         data += np.float32(header.intercept)  # adding zero also turns -0.0 into 0.0, for the digest
-    data[~np.isfinite(data)] = 0
+    _fill_gaps(data)
     if data.min() == data.max():
         raise ScanError(f"{path} is blank: every voxel is {data.flat[0]:g}. Convert it again.", "blank image")
     return Volume(data, header.affine @ nib.orientations.inv_ornt_aff(turn, header.shape))
+
+
+def _fill_gaps(data: np.ndarray) -> None:
+    """NaN and infinity become 0, as around a mask. Lone ones, if enough to matter, take their neighbours' mean."""
+    gaps = ~np.isfinite(data)
+    if gaps.any():
+        data[gaps] = 0
+        known = scipy.ndimage.uniform_filter(~gaps, 3, np.float32)
+        lone = gaps & (known > _LONE)
+        if lone.sum() > _HARMLESS:
+            data[lone] = scipy.ndimage.uniform_filter(data, 3)[lone] / known[lone]
 
 
 def voxel_digest(scan: Volume) -> str:

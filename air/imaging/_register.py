@@ -18,6 +18,7 @@ _COARSE, _MEDIUM = 8.0, 4.0
 _BIAS_SPACING = 8.0
 _WHITE = 0.8  # the template is brighter than this only in white matter
 _RETRIES = 3
+_GOOD, _CLEARLY_BETTER = 0.6, 0.05  # a fit that is not good may lie some millimetres off
 _SAME_SCORE = 0.02  # two starts that end this close have found the same fit
 
 
@@ -34,20 +35,34 @@ class Registration:
 def register(head: Volume, seed: int) -> Registration:
     """Register a head of about 2 mm. If the first fit is not convincing, the best of several is kept."""
     with _itk.one_quiet_thread():
-        best = _register_from(head, crown_start(head.shrunk(_MEDIUM), _level(_MEDIUM)[0]), seed)
+        best = _refitted(head, _register_from(head, head, None, seed), seed)
         if best.score >= CONVINCING:
             return best
         for start in searched_starts(head, _RETRIES):
-            again = _register_from(head, start, seed)
+            again = _register_from(head, head, start, seed)
             confirmed = again.score >= PASS_MARK and abs(again.score - best.score) < _SAME_SCORE
             best = max(best, again, key=lambda found: found.score)
-            if confirmed or best.score >= CONVINCING:
+            if confirmed:
+                return best
+            if best.score >= CONVINCING:
                 break
-    return best
+        return _refitted(head, best, seed)
 
 
-def _register_from(head: Volume, start: np.ndarray, seed: int) -> Registration:
-    medium = head.shrunk(_MEDIUM)
+def _refitted(head: Volume, fit: Registration, seed: int) -> Registration:
+    """A strong bias field draws the coarse fits off, which come before it is known. So start again without it."""
+    while fit.score < _GOOD:
+        again = _register_from(head, without_bias(head, fit.to_scan), None, seed)
+        if again.score < fit.score + _CLEARLY_BETTER:
+            break
+        fit = again
+    return fit
+
+
+def _register_from(head: Volume, guide: Volume, start: np.ndarray | None, seed: int) -> Registration:
+    """The coarse fits see `guide`. Without a `start`, they begin at the top of its head."""
+    medium = guide.shrunk(_MEDIUM)
+    start = crown_start(medium, _level(_MEDIUM)[0]) if start is None else start
     to_scan = _itk.fit(*_level(_COARSE), medium.shrunk(_COARSE), start, affine=False, samples=3000, seed=seed)
     to_scan = _itk.fit(*_level(_MEDIUM), medium, to_scan, affine=True, samples=5000, seed=seed)
     head = without_bias(head, to_scan)

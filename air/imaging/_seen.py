@@ -7,13 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from air.imaging import _quality
-from air.imaging._blank import expected_tissue, template_tissue
+from air.imaging._blank import expected_tissue, inner_brain, template_tissue
 from air.imaging._grid import MNI_AFFINE, cut_block
 from air.imaging._measures import MEASURES, split_measures
 from air.imaging._prepare import Prepared, cut
 from air.imaging._settings import Preprocessing, Slab
 
 MAX_MISSING = 0.01  # the share of the slab's tissue that may be blank or out of view
+_MIN_INNER_MATCH = 0.15  # a plain correlation, which noise does not reach and the widest ventricles keep
 _TOO_FAR = 3.0  # times the distance of the farthest real brains from their cohort's middle
 _FARTHEST_REAL = 2.0  # that distance, in median distances
 _NEVER_TOO_FAR = (
@@ -27,10 +28,12 @@ class Expectation:
     def __init__(self, middle: np.ndarray, reach: float, preprocessing: Preprocessing, slab: Slab | None):
         self.middle, self.reach, self.slab = middle, reach, slab
         self.has_anatomy = bool(middle.std(dtype=float) > reach / 2)
+        self.inner = np.zeros(middle.shape, bool)  # in MNI space, the match to the template covers it
         if preprocessing.space != "aligned":
             self.tissue = cut_block(template_tissue(preprocessing.normalize), MNI_AFFINE, slab)[0]
         else:
             self.tissue = expected_tissue(middle) & self.has_anatomy
+            self.inner = inner_brain(middle)
 
     @classmethod
     def of_cohort(cls, X: np.ndarray, preprocessing: Preprocessing, slab: Slab | None) -> Expectation:
@@ -48,6 +51,10 @@ class Expectation:
                 f"Of the brain that the model sees, {missing:.1%} is blank or outside its field of view, and "
                 f"{MAX_MISSING:.0%} is allowed. It may have been cropped, or defaced too deeply."
             )
+        usual = self.middle[self.inner]
+        has_detail = usual.size and usual.std() > self.reach / 2
+        if has_detail and (match := _quality.correlation(image[self.inner], usual)) < _MIN_INNER_MATCH:
+            return f"It has the outline of a brain, but inside it matches the others by only {match:.2f}."
         distance = _size(image - self.middle)
         if self.reach and distance > max(_TOO_FAR * self.reach, _NEVER_TOO_FAR * _size(self.middle)):
             return (

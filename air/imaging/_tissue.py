@@ -5,6 +5,7 @@ No template is needed, so the same rules serve any space, and a brain that is un
 
 from __future__ import annotations
 
+import statistics
 from dataclasses import dataclass
 
 import numpy as np
@@ -98,11 +99,17 @@ def _contrast(scan: Volume, depth: np.ndarray) -> np.ndarray:
     values = np.sort(scan.data[depth > _EDGE_MM])
     if not values.size:
         raise NoContrastError
-    fluid = np.percentile(scan.data[depth > depth.max() / 3], 0.5)
+    rightward, forward, upward = (_from_centre(direction, depth > 0) for direction in scan.affine[:3])
+    deep, octant = depth > depth.max() / 2, (rightward > 0) + 2 * (forward > 0) + 4 * (upward > 0)
+    darkest = [np.percentile(scan.data[deep & (octant == k)], 0.5) for k in np.unique(octant[deep])]
+    fluid = statistics.median_high(darkest)  # a void, as around a clip, is darker than fluid but in one place
     white = np.percentile(values, 85)
     grey = fluid + GREY * (white - fluid)
     spread = _GREY_SPREAD * (white - fluid)
-    folia = scan.data[_cerebellar_cortex(scan, depth) & (scan.data < white - spread)]
+    cerebellum = (forward < -_BACK_MM) & (upward < -_LOW_MM)  # empty in a coronal or axial slab
+    folia = scan.data[
+        cerebellum & (depth > _FOLIA_MM[0]) & (depth < _FOLIA_MM[1]) & (scan.data < white - spread)
+    ]
     darkest_grey = np.median(folia) - spread if folia.size else fluid
     for _ in range(10):
         halfway = np.array([fluid + grey, grey + white], values.dtype) / 2
@@ -113,12 +120,6 @@ def _contrast(scan: Volume, depth: np.ndarray) -> np.ndarray:
         grey = max(grey, darkest_grey)
     levels = [fluid, grey, white, 2 * white - fluid]
     return np.interp(scan.data, levels, [0, GREY, 1, 2]).astype(np.float32)
-
-
-def _cerebellar_cortex(scan: Volume, depth: np.ndarray) -> np.ndarray:
-    """Roughly. A coronal or axial slab has none."""
-    forward, upward = (_from_centre(scan.affine[axis], depth > 0) for axis in (1, 2))
-    return (forward < -_BACK_MM) & (upward < -_LOW_MM) & (depth > _FOLIA_MM[0]) & (depth < _FOLIA_MM[1])
 
 
 def _depth(region: np.ndarray, scan: Volume) -> np.ndarray:

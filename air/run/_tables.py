@@ -30,7 +30,7 @@ class Tables:
 
     @cached_property
     def qc(self) -> pd.DataFrame:
-        return self.work.table(self.files.qc, ["score"], flags=["passed", "forced"])
+        return self.work.table(self.files.qc, ["score", "voxel_mm"], flags=["passed", "forced"])
 
     @cached_property
     def predictions(self) -> pd.DataFrame:

@@ -6,7 +6,8 @@ import numpy as np
 
 from air import maps
 from air.files import write_arrays, write_json, write_tsv
-from air.imaging import Atlas
+from air.imaging import MEASURES, Atlas
+from air.models import MODELS
 from air.run import Run
 
 
@@ -42,7 +43,9 @@ def findings(run: Run, model: str, permutations: int) -> None:
 def factors(run: Run) -> None:
     """Whether there are factors is known only now, so the rule lists none of their files but the summary."""
     work, files, verdict, found = run.work, run.files, run.work.json(run.files.findings), None
-    for earlier in (files.interaction, *files.root.glob("maps/*/factor[12]*.nii.gz")):
+    stems = [files.map(model, name) for model in MODELS for name in maps.FACTORS]
+    of_measures = [file for stem in stems for file in maps.map_files(stem, list(MEASURES))]
+    for earlier in (files.interaction, *stems, *of_measures):
         earlier.unlink(missing_ok=True)
     if verdict["individualizing_helped"]:
         refit, study = work.refit(verdict["individualized"])

@@ -29,13 +29,13 @@ def qc_sheets(
 
 
 def figures(run: Run, names: list[str]) -> None:
-    """Files of an earlier run, in other formats or of an interaction that is gone, are removed."""
-    for name in names + ["interaction"] * ("findings" in names):
-        stem = run.files.figure(name)
-        for extension in ("png", "pdf", "svg"):
-            stem.with_suffix(f".{extension}").unlink(missing_ok=True)
-        if name != "interaction" or run.interaction is not None:
-            report.save_figure(run.figure(name), stem, formats=report.figure_formats(run.settings))
+    """The interaction comes and goes with the findings, so no record lists its files."""
+    for extension in ("png", "pdf", "svg") if "findings" in names else ():
+        run.files.figure(f"interaction.{extension}").unlink(missing_ok=True)
+    for name in names + ["interaction"] * ("findings" in names and run.interaction is not None):
+        report.save_figure(
+            run.figure(name), run.files.figure(name), formats=report.figure_formats(run.settings)
+        )
 
 
 def people(run: Run) -> None:

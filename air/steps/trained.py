@@ -39,6 +39,8 @@ def save(
         gain.better,
         verdict.skilled,
     )
+    qc = run.qc.set_index("id").loc[study.id]
+    further = {"accuracy": np.array(accuracy, float), "voxel_mm": np.percentile(qc["voxel_mm"], (0, 100))}
     trained = TrainedModel(
         predictor=predictor,
         preprocessing=preprocessing,
@@ -49,11 +51,11 @@ def save(
         site_column=site_column,
         footer=footer,
         intervals=None if outcome.is_diagnosis else Intervals.calibrate(work.out_of_fold(model)),
-        familiarity=Familiarity.learn(study.X, list(run.qc.set_index("id")["digest"][study.id])),
+        familiarity=Familiarity.learn(study.X, list(qc["digest"])),
         rules=replace(rules, ranges=ranges),
         brains=KnownBrains.learn(_signatures(work), study.person),
         atlas=work.atlas,
-        reference=evaluation.cohort_percentiles(study.y, volumes) | {"accuracy": np.array(accuracy, float)},
+        reference=evaluation.cohort_percentiles(study.y, volumes) | further,
     )
     evaluation.save_model(run.files.model(model), trained)
 

@@ -27,7 +27,7 @@ from air.imaging import (
     write_slices,
 )
 from air.imaging._grid import MNI_AFFINE, SHAPE
-from air.imaging._template import box, grid_mask, template
+from air.imaging._template import box, grid_mask, template, template_mask
 from air.imaging._tissue import segment
 from air.imaging._volume import Volume
 from air.imaging._warp import Warp
@@ -190,10 +190,26 @@ def test_a_cohort_has_its_measures_side_by_side_and_its_volumes(folder, scans, p
     assert check_new_scan(new, chosen, Slab(), stack.X.mean(axis=0), 0.05).passed
 
 
-def test_a_brain_cut_off_beyond_the_slices_is_kept_with_a_warning_about_its_volumes(folder, tmp_path):
+def test_a_void_in_one_place_changes_the_tissues_nowhere_else():
+    plain = template()
+    void = np.linalg.norm(millimetres(image(plain.data, plain.affine)) - (25, 25, 20), axis=-1) < 12
+    sound, holed = (
+        segment(Volume(plain.data * kept, plain.affine), template_mask().data > 0) for kept in (1, ~void)
+    )
+    left = slice(len(void) // 2 - 3)
+    for name in ("brain", "ventricles"):
+        before, after = (getattr(each, name).data[left].sum() for each in (sound, holed))
+        assert after == pytest.approx(before, rel=0.02)
+
+
+def test_a_brain_cut_off_beyond_the_slices_is_kept_without_the_volumes_of_that_part(folder, pair, tmp_path):
     cropped = image(100 * template().data, template().affine).slicer[:, :92]
     stack = assemble(cohort(tmp_path, [cropped]), WARPED, Slab(), folder / "cache")
     assert any("In 1 of 1 scans" in note for note in stack.notes)
+    found = stack.volumes.iloc[0]
+    assert found[["brain", "grey_matter", "frontal_pole_left", "frontal_pole_right"]].isna().all()
+    for column in ("hippocampus_left", "ventricles", "occipital_pole_right"):
+        assert found[column] == pytest.approx(pair[0].volumes[column], rel=0.03)
 
 
 @pytest.mark.parametrize(

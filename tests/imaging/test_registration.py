@@ -11,6 +11,7 @@ from air.errors import InputError
 from air.imaging import Preprocessing, Slab, assemble, cut, prepare_scan
 from air.imaging._read import read_scan
 from air.imaging._register import register
+from air.imaging._volume import Volume
 from tests.imaging.phantoms import STORAGE, atrophied, brain, head, image, millimetres, moved, person, save
 
 NATIVE = Preprocessing("native")
@@ -128,6 +129,15 @@ def test_a_real_head_gives_the_same_slices_in_another_pose(tmp_path, real_data):
     first, second = prepare_scan(path, NATIVE), prepare_scan(save(other, tmp_path / "a.nii"), NATIVE)
     assert first.passed
     assert agreement(first, second) > 0.95
+
+
+@pytest.mark.parametrize("name", ["ixi/T1/IXI327-HH-1999_T1.nii.gz", "oasis1/heads/OAS1_0260_MR1.nii.gz"])
+def test_a_bias_field_from_front_to_back_does_not_move_a_real_head(real_data, name):
+    plain = read_scan(real_data / name).shrunk(2)
+    truth = register(plain, seed=0).to_scan
+    forward = millimetres(image(plain.data, np.linalg.solve(truth, plain.affine)))[..., 1]
+    found = register(Volume(np.float32(plain.data * 2 ** (forward / 170)), plain.affine), seed=0)
+    assert error_mm(found.to_scan, truth) < 1.5
 
 
 @pytest.mark.parametrize("space", ["mni", "aligned"])

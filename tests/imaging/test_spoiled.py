@@ -25,6 +25,7 @@ from air.imaging import (
 )
 from air.imaging._intensity import restore_intensities
 from air.imaging._quality import size_problem
+from air.imaging._read import read_scan
 from air.imaging._volume import Volume
 from tests.imaging.phantoms import atrophied, brain, cohort, head, image, millimetres, moved, person, save
 
@@ -122,6 +123,49 @@ def test_an_ordinary_scan_keeps_its_very_numbers_and_a_shifted_copy_comes_back_t
     np.testing.assert_allclose(restored(data + 300)[0], data, atol=0.5)
 
 
+@pytest.mark.parametrize("shift", [0, 30, 32768])
+def test_padding_is_not_taken_for_the_air_of_a_scan_that_was_shifted_before(shift):
+    real, imaginary = rng().normal(0, 2, (2, *plain()[0].shape))
+    data = np.hypot(plain()[0] + real, imaginary)
+    found, problem = restored(np.pad(data + shift, 4))
+    assert not problem
+    np.testing.assert_allclose(found, np.pad(data, 4), atol=0.5)
+
+
+def test_a_brain_that_was_shifted_upward_inside_its_mask_fails(tmp_path):
+    data = person(brain(), 0).get_fdata()
+    inside = ndimage.binary_fill_holes(data > 20)
+    scan = prepare_scan(save(image((data + 150) * inside, brain().affine), tmp_path / "a.nii"), MNI)
+    assert "zero cannot be found" in scan.problem
+
+
+def test_scattered_nans_are_filled_and_those_around_a_mask_are_zero(tmp_path):
+    data = brain().get_fdata()
+    holed = np.where((rng().random(data.shape) < 0.03) | (data == 0), np.nan, data)
+    found = read_scan(save(image(holed, brain().affine), tmp_path / "a.nii")).data
+    assert np.abs(found - data)[np.isnan(holed) & (data > 60)].mean() < 5
+    assert not found[ndimage.binary_erosion(data == 0)].any()
+
+
+@pytest.mark.parametrize("axis", [0, 2])
+def test_one_lost_slice_fails_a_whole_head(tmp_path, axis):
+    fine = Volume(np.float32(person(head(), 0).get_fdata()), head().affine).resized((100, 130, 140))
+    mean = cut(prepare_scan(save(image(fine.data, fine.affine), tmp_path / "a.nii"), MNI), Slab())[0]
+    voxel = np.linalg.solve(fine.affine, (-24.4, 0, -5.4, 1)).round().astype(int)
+    np.moveaxis(fine.data, axis, 0)[voxel[axis]] = 0
+    scan = prepare_scan(save(image(fine.data, fine.affine), tmp_path / "a.nii"), MNI)
+    assert "is blank" in check_new_scan(scan, MNI, Slab(), mean, 0.1).problem
+
+
+def test_noise_in_the_outline_of_a_brain_fails_in_an_aligned_cohort(tmp_path):
+    data = brain().get_fdata().copy()
+    data[data > 20] = rng().permutation(data[data > 20])
+    scans = cohort(tmp_path, [*(person(brain(), seed) for seed in range(4)), image(data, brain().affine)])
+    stack = assemble(scans, ALIGNED, Slab(), tmp_path / "cache", max_excluded=0.5)
+    assert list(stack.excluded["id"]) == ["s4"]
+    assert "outline of a brain" in stack.excluded["reason"][0]
+
+
 def test_the_edge_of_a_brain_in_the_corners_of_a_tight_slab_is_no_speckle():
     radius = np.hypot(*(np.indices((48, 48)) - 23.5))
     data = np.float32(np.repeat((26 - radius).clip(0, 3)[:, None] * 30, 4, axis=1))
@@ -162,8 +206,9 @@ def test_a_halved_voxel_size_fails(tmp_path):
         ((0.76, 0.7, 0.64), True),
         ((1.15, 1.05, 1), True),
         ((1.5, 1.3, 1.3), False),
+        ((1.16, 1.14, 1.06), False),
     ],
-    ids=["halved", "an infant", "a large adult", "half as large again"],
+    ids=["halved", "an infant", "a large adult", "half as large again", "a brain of two litres"],
 )
 def test_children_and_large_heads_are_possible(stretches, possible):
     turned = nib.eulerangles.euler2mat(0.3, 0.2) @ np.diag(stretches)

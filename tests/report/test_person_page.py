@@ -122,3 +122,5 @@ def test_a_failed_scan_is_not_drawn_and_a_model_without_skill_says_so(release, t
     assert ("Average anatomy, not this person's" in page, page.count("<img")) == (True, 1)
     assert "showed no clear skill" in page
     assert "on 40 people" in page
+    with pytest.warns(UserWarning, match="showed no clear skill"):
+        model.predict(known["path"])

@@ -242,13 +242,17 @@ def test_the_flow_counts_each_scan_once(run):
     ]
 
 
-def test_formats_are_written_and_old_files_go(run, tmp_path, monkeypatch):
+def test_formats_are_written_an_old_interaction_goes_and_a_users_export_stays(run, tmp_path, monkeypatch):
     configure(run, formats=["svg"], font="dejavu serif")
     monkeypatch.setattr(run.files, "figure", lambda name: tmp_path / name)
     for old in ("findings.pdf", "interaction.png"):
         (tmp_path / old).touch()
     write_figures(run, ["findings"])
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["findings.png", "findings.svg"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == [
+        "findings.pdf",
+        "findings.png",
+        "findings.svg",
+    ]
     top, bottom = map(float, Image.open(tmp_path / "findings.png").info["Drawing"].split())
     assert 0.05 < top < 0.15 < 0.85 < bottom < 0.97
     drawing = (tmp_path / "findings.svg").read_text()

@@ -134,13 +134,15 @@ def prediction_scale(
 
 def volume_scales(volumes: Mapping[str, float], reference: Mapping[str, NDArray]) -> list[Scale]:
     """The person's volumes, against the cohort's as they would be in a head of the same size."""
-    if not volumes or "hippocampi_scaled" not in reference:
+    if not volumes:
         return []
     left, right, scales = volumes["hippocampus_left"], volumes["hippocampus_right"], []
     for name, title, ml, detail in (
         ("hippocampi", "Hippocampi", left + right, f"Left {left:.1f} ml, right {right:.1f} ml. "),
         ("ventricles", "Lateral ventricles", volumes["ventricles"], ""),
     ):
+        if math.isnan(ml) or f"{name}_scaled" not in reference:
+            continue
         cohort = np.asarray(reference[f"{name}_scaled"]) * volumes["head_scale"]
         low, high = min(cohort[0], ml), max(cohort[-1], ml)
         at, *box = ((np.array([ml, *_box(cohort)]) - low) / (high - low or 1)).tolist()

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from air import maps
 from air.errors import InputError
-from air.evaluation import Intervals, Study, load_model
+from air.evaluation import Intervals, Study, doubts, load_model
 from air.imaging import (
     fetch,
 )
@@ -25,7 +25,7 @@ from air.report.figures import (
     worse_end,
 )
 from air.report.pages._card import Card
-from air.report.pages._person import Person, anatomy_of, cards_of, doubts
+from air.report.pages._person import Person, anatomy_of, cards_of
 from air.run import Run
 
 

@@ -24,12 +24,6 @@ from air.report.pages._html import image_url
 
 _FACELESS_SLICES = 20
 _PIXELS_A_MM = 2
-_NO_SKILL = (
-    "In cross-validation this model showed no clear skill, so its prediction may be no better than a guess."
-)
-_NOT_FROM_IMAGES = (
-    "This model showed no clear skill beyond the covariates or the site, so the scan may add nothing."
-)
 
 
 @dataclass(frozen=True)
@@ -60,11 +54,6 @@ def is_faceless(model: TrainedModel, passed: bool) -> bool:
         and slab.count <= _FACELESS_SLICES
     )
     return passed and (model.preprocessing.space != "aligned" or in_the_middle)
-
-
-def doubts(beats_mean: bool, skilled: bool) -> list[str]:
-    """A model without skill would otherwise get as confident a page as a good one."""
-    return [] if skilled else [_NOT_FROM_IMAGES if beats_mean else _NO_SKILL]
 
 
 def cards_of(

@@ -23,7 +23,7 @@ from air.report.figures import (
 from air.report.pages import _card as cards
 from air.report.pages._card import Card
 from air.report.pages._html import fill, picture_url
-from air.report.pages._person import Person, anatomy_of, cards_of, doubts
+from air.report.pages._person import Person, anatomy_of, cards_of
 from air.report.pages._phrases import counted, measured
 
 
@@ -34,9 +34,7 @@ def write_scored(
     assert scored.study
     assert scored.prepared
     bounds, path = (scored.row["lower"], scored.row["upper"]), scored.study.table["path"].item()
-    flags, passed = list(scored.flags), scored.row["qc_passed"]
-    if "accuracy" in model.reference:
-        flags += doubts(*model.reference["accuracy"][-2:])
+    flags, passed = scored.flags + model.doubts, scored.row["qc_passed"]
     person = Person(
         name, scored.study, scored.prepared, path, model.predictor, explanation, bounds, passed, flags
     )
