@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from functools import cache
 
-import nibabel as nib
 import numpy as np
 import scipy
 
@@ -32,16 +31,12 @@ def blank_in_template(head: np.ndarray, covered: np.ndarray) -> np.ndarray:
 
 def in_empty_slices(scan: Volume, to_scan: np.ndarray) -> np.ndarray:
     """The inner voxels of the MNI grid that lie in a slice of one value. Shrinking would blur it away."""
-    voxels = nib.affines.apply_affine(np.linalg.solve(scan.affine, to_scan @ MNI_AFFINE), _inner_voxels())
-    empty = np.zeros(SHAPE, bool)
-    for along, plane in zip(np.rint(voxels).astype(int).T, ((1, 2), (0, 2), (0, 1)), strict=True):
-        empty[grid_interior()] |= (np.ptp(scan.data, axis=plane) == 0).take(along, mode="clip")
-    return empty
-
-
-@cache
-def _inner_voxels() -> np.ndarray:
-    return np.argwhere(grid_interior())
+    empty, to_voxels = np.zeros(SHAPE, bool), np.linalg.solve(scan.affine, to_scan @ MNI_AFFINE)
+    for row, plane in zip(to_voxels, ((1, 2), (0, 2), (0, 1)), strict=False):
+        if (is_flat := np.ptp(scan.data, axis=plane) == 0).any():
+            along = np.tensordot(row[:3], np.indices(SHAPE), 1) + row[3]
+            empty |= is_flat.take(np.rint(along).astype(int), mode="clip")
+    return empty & grid_interior()
 
 
 def blank_in_aligned(volume: np.ndarray) -> np.ndarray:
