@@ -110,6 +110,10 @@ class TrainedModel:
         keep_failed: bool = False,
     ) -> pd.DataFrame:
         """The table that ``air predict`` writes for these files. The other arguments are its flags."""
+        if isinstance(table, pd.DataFrame):
+            raise TypeError(
+                "table is the path of a file. Save the data frame with to_csv(index=False) first."
+            )
         known, notes = self.describe(scans, table, id_column, id_pattern, outcome)
         for note in (*self.doubts, *notes):
             warnings.warn(note, stacklevel=2)

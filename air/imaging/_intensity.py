@@ -45,9 +45,16 @@ def restore_intensities(scan: Volume) -> tuple[Volume, str]:
     return Volume(data, scan.affine), problem
 
 
-def zero_problem(brain: np.ndarray) -> str:
-    """In T1, fluid is about a third as bright as white matter. A shift inside a mask leaves nothing that dark."""
-    return NO_ZERO if np.percentile(brain, 0.1) > _BRIGHTEST_FLUID * brightness(brain) else ""
+def zero_problem(brain: np.ndarray, scan: np.ndarray) -> str:
+    """In T1, fluid is about a third as bright as white matter. A shift inside a mask leaves nothing that dark.
+
+    Blur can take the fluid out of the `brain` too, but not the dark values around it in the `scan`.
+    """
+
+    def has_nothing_dark(values: np.ndarray) -> bool:
+        return bool(values.size and np.percentile(values, 0.1) > _BRIGHTEST_FLUID * brightness(values))
+
+    return NO_ZERO if has_nothing_dark(brain) and has_nothing_dark(scan[scan > 0]) else ""
 
 
 def brightness(volume: np.ndarray) -> float:

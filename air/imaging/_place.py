@@ -89,7 +89,7 @@ def place_scan(path: str | Path, preprocessing: Preprocessing) -> Placed:
         blank = placed.blank | in_empty_slices(scan, placed.to_scan)
         problem, to_scan = problem or placed.problem, placed.to_scan
         if preprocessing.normalize:
-            problem = problem or zero_problem(volume[region])
+            problem = problem or zero_problem(volume[region], scan.data)
     if preprocessing.normalize:
         volume = volume / np.float32(brightness(volume))
     return Placed(

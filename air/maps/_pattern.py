@@ -29,6 +29,9 @@ def association(
     This is the two-sided max-statistic permutation test. What is shuffled is the part of `y` that the confounds
     leave, which Winkler et al. (2014) call the Smith procedure. All shuffles go through one matrix product, where
     nilearn's ``permuted_ols`` loops over them.
+
+    Shuffling needs people to be equally noisy, and patients, some sites and people with one scan are noisier. So each
+    person's departure from the mean image is first scaled to the same size.
     """
     average = _averaging(person)
     basis = _basis(average @ confounds)
@@ -36,12 +39,17 @@ def association(
     shuffles = np.random.default_rng(seed).permuted(np.tile(residual, (SHUFFLES, 1)), axis=1)
     scores = _unit(np.column_stack([residual, shuffles.T]), basis).astype(np.float32)
 
-    voxels = np.flatnonzero(mask)
+    def departures(part: NDArray) -> NDArray:
+        return _unit(average @ X.reshape(len(X), -1)[:, part], basis)
+
+    parts = np.split(np.flatnonzero(mask), range(_VOXELS_AT_A_TIME, int(mask.sum()), _VOXELS_AT_A_TIME))
+    size = np.sqrt(sum(np.sum(departures(part) ** 2, axis=1, keepdims=True) for part in parts))
+    # Someone whom the confounds fit exactly has only rounding error left.
+    size = np.where(size > 1e-3 * np.max(size), size, np.inf)
     correlation, largest = np.zeros(mask.size), np.zeros(SHUFFLES)
-    for start in range(0, len(voxels), _VOXELS_AT_A_TIME):
-        part = voxels[start : start + _VOXELS_AT_A_TIME]
-        r = scores.T @ _unit(average @ X.reshape(len(X), -1)[:, part], basis).astype(np.float32)
-        correlation[part], largest = r[0], np.maximum(largest, np.abs(r[1:]).max(axis=1))
+    for part in parts:
+        r = scores.T @ _unit(departures(part) / size, basis).astype(np.float32)
+        correlation[part], largest = r[0], np.maximum(largest, np.abs(r[1:]).max(axis=1, initial=0))
     as_large = SHUFFLES - np.searchsorted(np.sort(largest), np.abs(correlation) - 1e-6)
     return (-np.log10((1 + as_large) / (1 + SHUFFLES)) * np.sign(correlation)).reshape(mask.shape)
 

@@ -7,6 +7,7 @@ a rising and a falling square, and a difference of squares is the product of a s
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -58,7 +59,7 @@ class Factors:
         images = np.asarray(scans)
         if images.shape[1:] != self.maps.shape[1:]:
             raise ValueError(
-                f"scans has shape {images.shape}, but the factors are those of scans of shape "
+                f"scans has shape {images.shape}, but must be a stack of scans that each have shape "
                 f"{self.maps.shape[1:]}."
             )
         values = np.empty((len(images), 2))
@@ -101,11 +102,7 @@ def find_factors(input_gradient: Gradient, scans: ArrayLike, sample_shape: tuple
             "a stack of such slices."
         )
     images = check_samples(images.reshape(-1, *sample_shape)).reshape(images.shape)
-
-    def gradient(batch: NDArray) -> NDArray:
-        samples = batch.reshape(-1, *sample_shape)
-        return input_gradient(samples).reshape(len(batch), -1) * (len(batch) / len(samples))
-
+    gradient = partial(_of_scans, input_gradient, sample_shape)
     Q = _Curvature(gradient, images)
     if not Q.G.any():
         return None
@@ -140,6 +137,11 @@ def find_factors(input_gradient: Gradient, scans: ArrayLike, sample_shape: tuple
     maps = _unit_maps(found)
     order = np.argsort(-np.sum(maps**4, axis=1))
     return found._rearranged(order.tolist(), np.copysign(1, np.sum(maps**3, axis=1))[order])
+
+
+def _of_scans(input_gradient: Gradient, sample_shape: tuple[int, ...], scans: NDArray) -> NDArray:
+    samples = scans.reshape(-1, *sample_shape)
+    return input_gradient(samples).reshape(len(scans), -1) * (len(scans) / len(samples))
 
 
 class _Curvature:

@@ -78,5 +78,9 @@ def _families(weights: Container[int | str] | None = None) -> list[str]:
 
 @cache
 def _has(family: str, letter: str) -> bool:
-    path = font_manager.findfont(font_manager.FontProperties(family=[family]))
+    faces = [font for font in font_manager.fontManager.ttflist if font.name == family]
+    weight = next(
+        (font.weight for font in faces if font.weight in _REGULAR), faces[0].weight if faces else None
+    )
+    path = font_manager.findfont(font_manager.FontProperties(family=[family], weight=weight))
     return bool(font_manager.get_font(path).get_char_index(ord(letter)))

@@ -132,11 +132,13 @@ def test_padding_is_not_taken_for_the_air_of_a_scan_that_was_shifted_before(shif
     np.testing.assert_allclose(found, np.pad(data, 4), atol=0.5)
 
 
-def test_a_brain_that_was_shifted_upward_inside_its_mask_fails(tmp_path):
+def test_a_brain_that_was_shifted_upward_inside_its_mask_fails_but_not_one_that_fades_to_zero(tmp_path):
     data = person(brain(), 0).get_fdata()
     inside = ndimage.binary_fill_holes(data > 20)
     scan = prepare_scan(save(image((data + 150) * inside, brain().affine), tmp_path / "a.nii"), MNI)
     assert "zero cannot be found" in scan.problem
+    blurred = ndimage.gaussian_filter((data + 150) * inside, 1)
+    assert "zero" not in prepare_scan(save(image(blurred, brain().affine), tmp_path / "a.nii"), MNI).problem
 
 
 def test_scattered_nans_are_filled_and_those_around_a_mask_are_zero(tmp_path):

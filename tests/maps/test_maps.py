@@ -43,7 +43,10 @@ def test_the_voxel_test_agrees_with_nilearn(images, confounded):
     X, y = images
     y = y + 1.9 * X[:, 1, 3, 3] - 2.5 * X[:, 0, 7, 7]  # effects near the threshold
     confounds = X[:, 0, 1, 2:3].astype(float) if confounded else None
-    theirs = permuted_ols(y[:, None], X.reshape(80, -1).astype(float), confounds, n_perm=3000, random_state=0)
+    design, flat = np.column_stack([np.ones(80), *([confounds] * confounded)]), X.reshape(80, -1)
+    left = flat - design @ np.linalg.lstsq(design, flat)[0]
+    scaled = left / np.linalg.norm(left / left.std(axis=0), axis=1, keepdims=True)
+    theirs = permuted_ols(y[:, None], scaled, confounds, n_perm=3000, random_state=0)
 
     ours = maps.association(
         X, y, PEOPLE, confounds if confounded else NO_CONFOUNDS, np.ones((2, 8, 8), bool), 0
@@ -62,6 +65,17 @@ def test_noise_is_highlighted_about_one_time_in_twenty_even_with_repeat_scans():
             maps.association(X, y, person, np.empty((60, 0)), np.ones(30, bool), seed)
         ).any()
     assert 1 <= found <= 11
+
+
+def test_noisier_scans_in_the_smaller_class_are_not_a_finding(monkeypatch):
+    monkeypatch.setattr("air.maps._pattern.SHUFFLES", 199)
+    rng, case, found = np.random.default_rng(0), 1.0 * (PEOPLE < 16), 0
+    for seed in range(100):
+        X = rng.normal(size=(80, 200)) * (1 + 0.5 * case[:, None])
+        found += maps.significant(
+            maps.association(X, case, PEOPLE, NO_CONFOUNDS, np.ones(200, bool), seed)
+        ).any()
+    assert found <= 11
 
 
 @pytest.mark.parametrize(

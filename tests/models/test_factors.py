@@ -1,3 +1,4 @@
+import pickle
 import tracemalloc
 
 import numpy as np
@@ -51,7 +52,8 @@ def test_training_scans_transform_to_their_values(planted):
     factors, scans, _ = planted
     assert factors.transform(scans) == pytest.approx(factors.values, abs=0.01)
     assert factors.values.std(axis=0) == pytest.approx([1, 1], abs=1e-3)
-    with pytest.raises(ValueError, match=r"scans of shape \(2, 8, 8\)"):
+    assert pickle.loads(pickle.dumps(factors)).transform(scans) == pytest.approx(factors.transform(scans))
+    with pytest.raises(ValueError, match=r"each have shape \(2, 8, 8\)"):
         factors.transform(scans[:, 0])
 
 

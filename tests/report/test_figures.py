@@ -6,7 +6,15 @@ import pytest
 
 from air.evaluation import Outcome
 from air.imaging import Atlas, Grid, Preprocessing, Slab, grid_for
-from air.report.figures import Backdrop, Cut, Layer, contribution_figure, contribution_limit, structure_of
+from air.report.figures import (
+    Backdrop,
+    Cut,
+    Layer,
+    contribution_figure,
+    contribution_limit,
+    main_regions,
+    structure_of,
+)
 from air.report.figures._canvas import Canvas
 from air.report.figures._layer import TISSUE
 from air.report.figures._overview import draw_overview
@@ -109,7 +117,34 @@ def test_people_share_a_scale_and_measures_add_up(own):
         ("Right Heschl's Gyrus (includes H1 and H2)", "Heschl's gyrus"),
         ("Left CA1", "CA1"),
         ("Brain-Stem", "brainstem"),
+        (
+            "Right Juxtapositional Lobule Cortex (formerly Supplementary Motor Cortex)",
+            "supplementary motor cortex",
+        ),
+        ("Hippocampus (left)", "hippocampus"),
+        ("Thalamus (pulvinar)", "thalamus (pulvinar)"),
     ],
 )
 def test_regions_are_named_as_in_a_sentence(name, plain):
     assert structure_of(name) == plain
+
+
+@pytest.mark.parametrize(
+    "form", ["{Side} Hippocampus", "Hippocampus ({side})", "Hippocampus_{S}", "{s}h.Hippocampus"]
+)
+@pytest.mark.parametrize(
+    ("left", "right", "expected"),
+    [
+        (-3, -2.5, [("hippocampus", -2.75), ("amygdala", -1)]),
+        (-3, 0, [("left hippocampus", -1.5), ("amygdala", -1)]),
+        (-3, 2.5, [("left hippocampus", -3), ("right hippocampus", 2.5), ("amygdala", -1)]),
+    ],
+)
+def test_sides_are_merged_only_where_they_change_alike(form, left, right, expected):
+    names = [
+        form.format(Side=side.title(), side=side, S=side[0].upper(), s=side[0]) for side in ("left", "right")
+    ]
+    labels = np.repeat([1, 2, 3], 10)
+    atlas = Atlas(labels, dict(enumerate([*names, "Amygdala"], 1)))
+    found = main_regions(atlas, np.array([0, left, right, -1.0])[labels], labels > 0)
+    assert [(region.sided_name, region.mean) for region in found] == expected

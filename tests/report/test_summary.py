@@ -10,7 +10,7 @@ import air
 from air.config import Settings, resolve
 from air.evaluation import Analysis, Outcome, assess_folds
 from air.imaging import MEASURES, default_atlas
-from air.report.figures import Layer, leading
+from air.report.figures import Backdrop, Layer, leading
 from air.report.pages import _limits as limits
 from air.report.pages import _summary as summary
 from air.report.pages import methods_markdown
@@ -200,6 +200,18 @@ def test_t1_leads_only_where_it_is_clearly_the_strongest(t1, first):
         MEASURES[name]: Layer(np.array([size]), 1, None) for name, size in (("t1", t1), ("grey_matter", 1))
     }
     assert leading(layers).name == first
+
+
+def test_without_an_atlas_many_faint_voxels_do_not_outvote_a_strong_change(make_run, monkeypatch):
+    run = make_run()
+    values = np.where(run.highlighted, -1, 0.01 * run.work.space.mask)
+    layer = Layer(values, 1, np.zeros((255, 4), np.uint8))
+    monkeypatch.setattr("air.report.pages._places._layers", lambda run: [(MEASURES["t1"], layer)])
+    vars(run).update(atlas=None)
+    assert summary.finding(run).endswith("darker T1 signal mostly on the left.")
+    monkeypatch.setattr(Backdrop, "axis", 0)
+    monkeypatch.setattr(Backdrop, "is_slab", True)
+    assert summary.finding(run).endswith("darker T1 signal within the slices.")
 
 
 def test_a_spread_finding_is_placed_by_lobe(make_run):

@@ -5,7 +5,7 @@ from air.report.figures._catalogue import draw
 from air.report.figures._factors import interaction_sentence
 from air.report.figures._layer import Layer
 from air.report.figures._person import contribution_figure, contribution_limit, relations_figure
-from air.report.figures._regions import UNNAMED, Region, main_regions, mostly_unnamed, structure_of
+from air.report.figures._regions import UNNAMED, Region, main_regions, mostly_unnamed, side_of, structure_of
 from air.report.figures._shown import (
     Layers,
     backdrop_of,
@@ -42,6 +42,7 @@ __all__ = [
     "pattern_words",
     "relations_figure",
     "shown_map",
+    "side_of",
     "structure_of",
     "worse_end",
 ]

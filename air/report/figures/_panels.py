@@ -15,7 +15,7 @@ from air.report._words import capitalised
 from air.report.figures._backdrop import Backdrop, Cut
 from air.report.figures._canvas import Box, Canvas
 from air.report.figures._layer import Layer
-from air.report.figures._regions import main_regions
+from air.report.figures._regions import main_regions, side_of
 
 CAPTION = 0.15  # inches under a cut, for its place
 _GAP = 0.07
@@ -149,8 +149,8 @@ def _label_points(backdrop: Backdrop, cut: Cut, layer: Layer, atlas: Atlas) -> d
             backdrop.millimetres(axis, float(at))
             for axis, at in zip(cut.in_plane, (column, row), strict=True)
         )
-        on_its_side = atlas.names[int(labels[row, column])].lower().startswith(region.side)
-        points[region.sided_name if on_its_side else region.name] = x, y
+        on_its_side = side_of(atlas.names[int(labels[row, column])]) == region.side
+        points.setdefault(region.sided_name if on_its_side else region.name, (x, y))
     return points
 
 

@@ -11,15 +11,15 @@ from air.imaging import Atlas
 UNNAMED = "mostly outside the atlas's regions"
 _MIN_VOXELS = 8  # a region that the slices only graze would be ranked on one or two voxels
 _ONE_SIDED = 0.8
-_SIDE = re.compile(r"(left|right) ", re.IGNORECASE)
-_DETAIL = re.compile(r" (\w+ (division|part)|pars \w+|\(.*\))$")
+_SIDE = re.compile(r"^(left|right|lh|rh|l|r)[ _.-]+|[ _.,(-]+(left|right|lh|rh|l|r)\)?$", re.IGNORECASE)
+_DETAIL = re.compile(r" (\w+ (division|part)|pars \w+|\((includes|formerly) .*\))$")
 _PLAIN = {"Juxtapositional Lobule Cortex": "Supplementary Motor Cortex", "Precuneous Cortex": "Precuneus"}
 _CORTEX = re.compile("cort|gyrus|lobule|pole|planum|precuneus", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Region:
-    """Both sides and all divisions of a structure. `share` is its part of a map's sum of squares."""
+    """The sides and divisions of a structure in which a map has one sign. `share` is of its sum of squares."""
 
     name: str
     labels: list[int]
@@ -37,27 +37,30 @@ class Region:
 
 
 def main_regions(atlas: Atlas | None, values: NDArray, mask: NDArray) -> list[Region]:
-    """The regions in which `values` are not all zero, by their mean size there."""
+    """The regions in which `values` are not all zero, by their mean size there.
+
+    Parts of a structure that change in opposite ways would cancel, so each way is a region of its own.
+    """
     if atlas is None or not values[mask].any():
         return []
+    labels, inside, found = atlas.labels[mask], values[mask], []
     structures: dict[str, list[int]] = {}
     for label, name in atlas.names.items():
         structures.setdefault(structure_of(name), []).append(label)
-    labels, inside = atlas.labels[mask], values[mask]
-    ranked = []
     for name, members in structures.items():
-        own = inside[np.isin(labels, members)]
-        if len(own) < _MIN_VOXELS or not own.any():
-            continue
-        squares = np.sum(own**2)
-        side = ""
-        for word in ("left", "right"):
-            half = [label for label in members if atlas.names[label].lower().startswith(f"{word} ")]
-            if np.sum(inside[np.isin(labels, half)] ** 2) >= _ONE_SIDED * squares:
-                side = word
-        region = Region(name, members, float(own.mean()), float(squares / np.sum(inside**2)), side)
-        ranked.append((abs(region.mean), region))
-    return [region for _, region in sorted(ranked, key=lambda pair: -pair[0])]
+        sums = {label: inside[labels == label].sum() for label in members}
+        for sign in {np.sign(total) for total in sums.values()} - {0}:
+            alike = [label for label in members if sign * sums[label] >= 0]
+            own = inside[np.isin(labels, alike)]
+            if len(own) < _MIN_VOXELS:
+                continue
+            squares, side = np.sum(own**2), ""
+            for word in ("left", "right"):
+                half = [label for label in alike if side_of(atlas.names[label]) == word]
+                if np.sum(inside[np.isin(labels, half)] ** 2) >= _ONE_SIDED * squares:
+                    side = word
+            found.append(Region(name, alike, float(own.mean()), float(squares / np.sum(inside**2)), side))
+    return sorted(found, key=lambda region: -abs(region.mean))
 
 
 def mostly_unnamed(atlas: Atlas, values: NDArray) -> bool:
@@ -65,10 +68,14 @@ def mostly_unnamed(atlas: Atlas, values: NDArray) -> bool:
     return bool(np.sum(values[atlas.labels == 0] ** 2) > 0.5 * np.sum(values**2))
 
 
+def side_of(name: str) -> str:
+    """Left or right, from a name such as Left Hippocampus, Hippocampus_L or hippocampus (left); or nothing."""
+    found = _SIDE.search(name)
+    return "" if found is None else "left" if (found[1] or found[2])[0] in "lL" else "right"
+
+
 def structure_of(name: str) -> str:
     """As inside a sentence. Abbreviations and possessives, such as CA1 and Heschl's, keep their capitals."""
-    if side := _SIDE.match(name):
-        name = name[side.end() :]
-    name = _DETAIL.sub("", name)
+    name = _DETAIL.sub("", _SIDE.sub("", name, count=1))
     words = _PLAIN.get(name, name).replace("Brain-Stem", "Brainstem").split()
     return " ".join(word.lower() if word.istitle() and word.isalpha() else word for word in words)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from air.evaluation import CUT_OFF, Outcome
 from air.imaging import Atlas
 from air.report._words import capitalised
-from air.report.figures import structure_of
+from air.report.figures import side_of, structure_of
 from air.report.pages._phrases import decimal, short
 
 _REGIONS = 7
@@ -168,8 +168,7 @@ def sums_by_region(contribution: NDArray, atlas: Atlas | None) -> dict[str, floa
         return {}
     sums: dict[str, float] = {}
     for label, name in atlas.names.items():
-        side = name.split()[0] if name.lower().startswith(("left ", "right ")) else ""
-        region = capitalised(f"{side} {structure_of(name)}".strip())
+        region = capitalised(f"{side_of(name)} {structure_of(name)}".strip())
         sums[region] = sums.get(region, 0) + float(contribution[atlas.labels == label].sum())
     largest = sorted(filter(sums.__getitem__, sums), key=lambda name: -abs(sums[name]))[:_REGIONS]
     rest = float(contribution.sum()) - sum(sums[name] for name in largest)

@@ -271,6 +271,7 @@ class Methods:
             f"The pattern is each voxel's covariance with the out-of-fold prediction{given} {self._cite('haufe')}.",
             f"Each voxel was tested against the outcome{given}, by a two-sided max-statistic permutation test "
             f"{self._cite('max')} with {SHUFFLES:,} shuffles of people, at a family-wise error rate of 5%.",
+            "For this, each person's departure from the mean image was scaled to the same size.",
         ]
         if confounds:
             text.append(

@@ -61,8 +61,13 @@ def by_change(found: list[Place]) -> dict[str, list[Place]]:
 
 
 def changes(run: Run) -> list[str]:
-    """What most surviving voxels of each measure show."""
-    return [change(measure, np.sign(layer.shown).sum()) for measure, layer in _layers(run)]
+    """What each measure shows most strongly."""
+    return [change(measure, _main_change(layer).sum()) for measure, layer in _layers(run)]
+
+
+def _main_change(layer: Layer) -> NDArray:
+    """The map's stronger sign alone. A count of voxels would let many faint ones outvote it."""
+    return max(np.minimum(layer.shown, 0), np.maximum(layer.shown, 0), key=lambda part: np.sum(part**2))
 
 
 def extent(run: Run, place: Place) -> str:
@@ -78,8 +83,11 @@ def extent(run: Run, place: Place) -> str:
 def sides(run: Run) -> str:
     """Where the first measure's finding lies, for scans in which no region has a name."""
     backdrop = backdrop_of(run)
+    if backdrop.is_slab and backdrop.axis == 0:  # it need not hold the midline
+        return "within the slices"
     middle = np.nonzero(backdrop.grid.to_ras(backdrop.mask))[0].mean()
-    on_the_left = np.mean(np.nonzero(backdrop.grid.to_ras(_layers(run)[0][1].shown))[0] < middle)
+    squares = np.sum(backdrop.grid.to_ras(_main_change(_layers(run)[0][1])) ** 2, axis=(1, 2))
+    on_the_left = squares[np.arange(len(squares)) < middle].sum() / squares.sum()
     if max(on_the_left, 1 - on_the_left) < _ONE_SIDED:
         return "in places on both sides"
     return f"mostly on the {'left' if on_the_left > 0.5 else 'right'}"
