@@ -213,13 +213,20 @@ class TunedAIR(_AIR):
         self.max_iter = max_iter
 
     def _tune_and_fit(
-        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None, covariates: ArrayLike | None
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None,
+        covariates: ArrayLike | None,
+        every_fold: bool = True,
     ) -> NDArray:
         training = self._training_set(X, y, covariates)
         people = check_groups(groups, len(training.y))
         if not is_count(self.cv):
             raise ValueError(f"cv must be the number of folds, not {self.cv!r}.")
-        choice = tune(training, people, assign_folds(training.y, people, self.cv, self.random_state))
+        choice = tune(
+            training, people, assign_folds(training.y, people, self.cv, self.random_state), every_fold
+        )
         self.lambda1_, self.lambda2_, self.spatial_strength_ = (
             float(value) if np.isfinite(value) else 0.0 for value in choice.penalties
         )
@@ -266,7 +273,7 @@ class AIRRegressorCV(_Regressor, TunedAIR):
         self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None, covariates: ArrayLike | None = None
     ) -> Self:
         """Tune, then fit to all of X. Samples that share a value of `groups` (n,) stay in one fold."""
-        self._tune_and_fit(X, y, groups, covariates)
+        self._tune_and_fit(X, y, groups, covariates, every_fold=False)
         return self
 
     def fit_held_out(

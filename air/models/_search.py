@@ -22,6 +22,8 @@ _LOOSE_TV = Stopping(tol=2e-3, max_iter=30)
 # Changes in the held-out squared error, as shares of it: worth another step, and beyond doubt.
 SLIGHT = 0.005
 CLEAR = 0.04
+# Once a gain is this many standard errors, folds that hold out this many groups are enough to go on with.
+_CERTAIN, _ENOUGH_GROUPS = 4, 250
 
 
 class Point(NamedTuple):
@@ -51,8 +53,13 @@ class Trial(NamedTuple):
 
 
 class Search:
-    def __init__(self, training: TrainingSet, groups: NDArray | None, fold: NDArray) -> None:
-        self._y, self._groups, self._options = training.y, groups, training.options
+    def __init__(
+        self, training: TrainingSet, groups: NDArray | None, fold: NDArray, may_narrow: bool
+    ) -> None:
+        self._may_narrow = may_narrow
+        self._y, self._options = training.y, training.options
+        self._groups = np.arange(len(fold)) if groups is None else groups
+        self._judged = np.ones(len(fold), bool)
         self._folds = training.split(fold)
         self._scale1 = self._folds[0].total_variance() or 1.0
         self._scale2 = 1.0
@@ -85,15 +92,30 @@ class Search:
 
     def _try(self, point: Point, starts: Sequence[Solution | None]) -> None:
         stopping = _LOOSE_TV if self._options.spatial == "tv" else _LOOSE
-        fits, held_out = [], np.empty(len(self._y))
+        fits, held_out = [], np.full(len(self._y), np.nan)
         for fold, start in zip(self._folds, starts, strict=True):
             fits.append(solve(fold, self.penalties(point), stopping, start))
             held_out[fold.held] = fold.predict_held(fits[-1])
-        self.trials[point] = Trial(fits, held_out, float(pooled_mse(self._y, held_out, self._groups)))
+        self.trials[point] = self._trial(fits, held_out)
+
+    def _trial(self, fits: list[Solution], held_out: NDArray) -> Trial:
+        error = pooled_mse(*(each[self._judged] for each in (self._y, held_out, self._groups)))
+        return Trial(fits[: len(self._folds)], held_out, float(error))
 
     def gain(self, point: Point, over: Point) -> tuple[float, float]:
         """Return the fall in the error from `over` to `point`, and its standard error."""
-        return paired_gain(self._y, self.trials[over].held_out, self.trials[point].held_out, self._groups)
+        columns = self._y, self.trials[over].held_out, self.trials[point].held_out, self._groups
+        return paired_gain(*(each[self._judged] for each in columns))
+
+    def narrow(self, point: Point, homo: Point) -> None:
+        """If `point` beats `homo` beyond doubt, drop the folds that are not needed to rank its neighbours."""
+        gain, standard_error = self.gain(point, homo)
+        if not self._may_narrow or gain < max(_CERTAIN * standard_error, CLEAR * self.error(homo)):
+            return
+        held = np.cumsum([len(np.unique(self._groups[fold.held])) for fold in self._folds])
+        self._folds = self._folds[: np.searchsorted(held, _ENOUGH_GROUPS) + 1]
+        self._judged = np.isin(np.arange(len(self._y)), np.concatenate([fold.held for fold in self._folds]))
+        self.trials = {tried: self._trial(each.fits, each.held_out) for tried, each in self.trials.items()}
 
     def descend(
         self, point: Point, step: Point, gain: float = SLIGHT, ways: Sequence[int] = (-1, 1)

@@ -33,8 +33,9 @@ class Choice(NamedTuple):
     individualized: bool
 
 
-def tune(training: TrainingSet, groups: NDArray | None, fold: NDArray) -> Choice:
-    search, terms = Search(training, groups, fold), training.options.terms
+def tune(training: TrainingSet, groups: NDArray | None, fold: NDArray, every_fold: bool) -> Choice:
+    """Without `every_fold`, a large cohort may finish on fewer folds, and `held_out` is then NaN in the others."""
+    search, terms = Search(training, groups, fold, may_narrow=not every_fold), training.options.terms
     homo = Point(-2, np.inf, 1)
     if terms != "hetero":
         spatial = [_STRENGTH] if training.options.spatial else []
@@ -80,7 +81,9 @@ def _walk(search: Search, homo: Point) -> Point:
     """
     path, point = [homo], homo._replace(lambda2=-1)
     while point.in_range():
-        before, error = search.error(path[-1]), search.error(point, path[-1])
+        search.error(point, path[-1])
+        search.narrow(point, homo)
+        before, error = search.error(path[-1]), search.error(point)
         path.append(point)
         gain, standard_error = search.gain(point, homo)
         flat = point.lambda2 > -3 and max(-gain, standard_error) < _HARMLESS * search.error(homo)

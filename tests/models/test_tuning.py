@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from air import AIRRegressorCV
+from air.models._search import Search
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -30,6 +31,18 @@ def test_centred_air_gains_from_an_interaction_and_loses_nothing_without(interac
     train, test = cohort(interaction=interaction), cohort(interaction=interaction, seed=1)
     air, homo = AIRRegressorCV(2, center=True).fit(*train), AIRRegressorCV(2, terms="homo").fit(*train)
     assert rmse(air, *test) < at_most * rmse(homo, *test)
+
+
+@pytest.mark.parametrize(("interaction", "folds"), [(8.0, 1), (0.0, 3)])
+def test_a_large_cohort_finishes_on_fewer_folds_only_after_a_certain_gain(monkeypatch, interaction, folds):
+    used, attempt = [], Search._try
+    monkeypatch.setattr(Search, "_try", lambda self, *to: (used.append(len(self._folds)), attempt(self, *to)))
+    (X, y, person), new = cohort(780, interaction), cohort(300, interaction, seed=1)
+    narrowed, whole = AIRRegressorCV(patch=2, center=True), AIRRegressorCV(patch=2, center=True)
+    narrowed.fit(X, y, groups=person)
+    assert (used[0], used[-1]) == (3, folds)
+    assert np.isfinite(whole.fit_held_out(X, y, groups=person)).all()
+    assert rmse(narrowed, *new) < 1.03 * rmse(whole, *new)
 
 
 def test_uncentred_air_finds_an_interaction_that_brightness_hides():
