@@ -32,7 +32,7 @@ from air.imaging._warp import Warp, _template_tissues, find_warp
 ANATOMY = Preprocessing("native", registration="nonlinear", measures=tuple(MEASURES), smoothing=6.0)
 LABELS = {"hippocampi": [47, 48], "ventricles": [49, 50, 51, 52], "caudates": [36, 37]}
 REFERENCES = {"hippocampus_left": [48], "hippocampus_right": [47], "cerebellum": [38, 39, 40, 41, 71, 72, 73]}
-REFERENCES |= LABELS
+REFERENCES |= LABELS | {"third_ventricle": [4]}
 
 
 def subject(path):

@@ -96,7 +96,8 @@ class TrainedModel:
     brains: KnownBrains | None = None
     atlas: Atlas | None = None
     # Those of `cohort_percentiles`, and under "accuracy", out of fold: the number of people, the model's error, the
-    # mean's, whether it beat the mean, and whether it had skill. "voxel_mm" has the training scans' range.
+    # mean's, whether it beat the mean, and whether it had skill. "voxel_mm" has the training scans' range, and
+    # "recognised" a diagnosis's sensitivity and specificity.
     reference: dict[str, NDArray] = field(default_factory=dict)
 
     def predict(

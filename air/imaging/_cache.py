@@ -28,7 +28,7 @@ from air.imaging._settings import Preprocessing
 from air.progress import progress
 
 # Raise this with any change to the entries' layout or to the numbers that `prepare_scan` returns.
-CACHE_VERSION = 7
+CACHE_VERSION = 8
 
 
 def prepare_batch(

@@ -16,9 +16,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from air.imaging import _quality
-from air.imaging._atlas import Regions, default_atlas
+from air.imaging._atlas import Regions
 from air.imaging._blank import template_tissue
 from air.imaging._files import ScanError
+from air.imaging._gaps import default_atlas
 from air.imaging._grid import MNI_AFFINE, MNI_SPACING, SHAPE, Grid
 from air.imaging._intensity import brightness, restore_intensities
 from air.imaging._measures import MEASURES
@@ -79,14 +80,18 @@ def derive(
         ) from None
 
 
-def sharp_t1(path: str | Path, preprocessing: Preprocessing, placed: Placed) -> nib.Nifti1Image:
+def sharp_t1(
+    path: str | Path, preprocessing: Preprocessing, placed: Placed, warped: bool = False
+) -> nib.Nifti1Image:
     """The scan's `volume` at 2 mm, for drawing. Like it, this is masked to the brain unless ``aligned``."""
-    from air.imaging import _anatomy, _itk
+    from air.imaging import _anatomy, _itk, _warp
 
     scan = _read(path, preprocessing).shrunk(WORKING_SPACING)
-    if preprocessing.space == "native":
+    if preprocessing.space == "native" or warped:
         with _itk.one_quiet_thread():
             scan = _anatomy.on_template(scan, placed.to_scan)
+            if warped:
+                scan = Volume(_warp.find_warp(_anatomy.tissues_of(scan)).pull(scan), box().affine)
     if placed.mni:
         scan = Volume(on_box(scan).data * box().data, box().affine)
     grid = Grid(scan.data.shape, scan.affine, mni=placed.mni)

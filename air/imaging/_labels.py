@@ -10,3 +10,6 @@ from numpy.typing import NDArray
 class Atlas:
     labels: NDArray[np.integer]  # shaped like one measure of a scan; 0 is no region
     names: dict[int, str]
+    fitted: NDArray | None = (
+        None  # for an aligned cohort, the affine that was found to place its grid in MNI space
+    )

@@ -33,7 +33,9 @@ def regional_volumes(
     is_unseen = total(regions.percent, unseen) > _MAX_UNSEEN * total(regions.percent, np.ones_like(brain))
     volumes = {}
     for row, column in enumerate(regions.columns):
-        amounts = fluid_in if column in _VENTRICLES else brain_in if column.startswith(_WHOLE) else grey_in
+        if column.startswith("ventricular_margin"):  # a place, and not a structure
+            continue
+        amounts = fluid_in if "ventricle" in column else brain_in if column.startswith(_WHOLE) else grey_in
         volumes[column] = np.nan if is_unseen[row] else float(amounts[row])
     if (unseen * millilitres).sum() > _MAX_UNSEEN_IN_ALL * millilitres.sum():
         millilitres = millilitres * np.nan

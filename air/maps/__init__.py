@@ -7,7 +7,7 @@ from air.maps._interaction import FACTORS, Interaction, find_interaction
 from air.maps._nifti import map_files, read_map, write_map
 from air.maps._pattern import SHUFFLES, association, haufe_pattern, significant
 from air.maps._person import Explanation, explain, individual_deviation
-from air.maps._regions import AtlasFiles, check_atlas, load_atlas, rank_regions
+from air.maps._regions import AtlasFiles, check_atlas, fitted_atlas, load_atlas, rank_regions
 
 __all__ = [
     "FACTORS",
@@ -23,6 +23,7 @@ __all__ = [
     "find",
     "find_clusters",
     "find_interaction",
+    "fitted_atlas",
     "haufe_pattern",
     "individual_deviation",
     "load_atlas",

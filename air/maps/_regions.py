@@ -1,7 +1,7 @@
 """Names for places in MNI space."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import nibabel as nib
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from air.cohort import read_table
 from air.errors import InputError
-from air.imaging import Atlas, Grid, check_header, default_atlas
+from air.imaging import Atlas, Grid, Space, check_header, default_atlas, locate
 
 REGION_COLUMNS = ["region", "voxels", "strength", "pattern", "share_highlighted", "highlighted"]
 _MIN_VOXELS = 8  # a region that the slices only graze would be ranked on one or two voxels
@@ -31,6 +31,12 @@ def load_atlas(grid: Grid, image: str | None = None, labels: str | None = None) 
         return Atlas(default_atlas().labels(grid), dict(enumerate(default_atlas().names, start=1)))
     volume, affine, names = _read_atlas(image, labels)
     return Atlas(_nearest(volume, affine, grid), names)
+
+
+def fitted_atlas(space: Space) -> Atlas | None:
+    """The default atlas on an aligned cohort, if its mean image can be placed in MNI space."""
+    grid = locate(space.anatomy, space.grid)
+    return replace(load_atlas(grid), fitted=grid.affine) if grid else None
 
 
 def check_atlas(image: str, labels: str) -> None:

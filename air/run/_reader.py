@@ -75,7 +75,7 @@ class Run(Tables):
     @cached_property
     def clusters(self) -> pd.DataFrame:
         if self.work.has(self.files.clusters):
-            return self.work.numbers(self.files.clusters, ["region", "measure"])
+            return self.work.numbers(self.files.clusters, ["region", "spans", "measure"])
         pattern = self.work.map(self.settings.featured, "pattern")  # AIR 0.1 wrote none
         return maps.find_clusters(
             self._evidence * self.highlighted, pattern, self.work.space.grid, self.atlas

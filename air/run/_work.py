@@ -102,7 +102,7 @@ class Work:
     def atlas(self) -> Atlas | None:
         with np.load(self.checked(self.files.atlas)) as stored:
             names = dict(zip(stored["numbers"].tolist(), stored["names"].tolist(), strict=True))
-            return Atlas(stored["labels"], names) if names else None
+            return Atlas(stored["labels"], names, stored.get("fitted")) if names else None
 
     def study(self, with_columns: bool) -> Study:
         """The slices and their rows: those of `folds`, and if asked the cohort's covariates and sites."""

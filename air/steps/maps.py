@@ -12,13 +12,13 @@ from air.run import Run
 
 
 def atlas(run: Run, files: maps.AtlasFiles | None) -> None:
-    found = (
-        maps.load_atlas(run.work.space.grid, files.image, files.labels)
-        if files
-        else Atlas(np.zeros(0, int), {})
-    )
+    """`files` is None for an aligned cohort."""
+    space = run.work.space
+    found = maps.load_atlas(space.grid, files.image, files.labels) if files else maps.fitted_atlas(space)
+    found = found or Atlas(np.zeros(0, int), {})
     names = np.array(list(found.names.values()), str)
-    write_arrays(run.files.atlas, labels=found.labels, numbers=list(found.names), names=names)
+    fitted = {} if found.fitted is None else {"fitted": found.fitted}
+    write_arrays(run.files.atlas, labels=found.labels, numbers=list(found.names), names=names, **fitted)
 
 
 def model_maps(run: Run, model: str) -> None:

@@ -41,6 +41,8 @@ def save(
     )
     qc = run.qc.set_index("id").loc[study.id]
     further = {"accuracy": np.array(accuracy, float), "voxel_mm": np.percentile(qc["voxel_mm"], (0, 100))}
+    if outcome.is_diagnosis:
+        further["recognised"] = run.errors(model)[["sensitivity", "specificity"]].to_numpy(float)
     trained = TrainedModel(
         predictor=predictor,
         preprocessing=preprocessing,

@@ -181,7 +181,7 @@ def test_a_cohort_has_its_measures_side_by_side_and_its_volumes(folder, scans, p
         "hippocampus_right",
     ]
     assert columns[-1] == "head_scale"
-    assert len(columns) == 117 + 5
+    assert len(columns) == 118 + 5
     assert stack.volumes.set_index("id").loc["s1"].to_dict() == pair[1].volumes
     assert any("scaled to the template" in note for note in stack.notes)
     write_slices(folder / "slices.npz", stack)
@@ -220,14 +220,27 @@ def test_a_brain_cut_off_beyond_the_slices_is_kept_without_the_volumes_of_that_p
         ((-36, -70, -40), "Left Cerebellum"),
         ((18, -52, -24), "Right Cerebellum"),
         ((-26, -24, 34), "Left Deep White Matter"),
-        ((22, 28, 10), "Right Deep White Matter"),
+        ((26, 30, 14), "Right Deep White Matter"),
+        ((-21, -20, 29), "Left Ventricular Margin"),
+        ((-6, -4, 22), "Left Lateral Ventricle"),
         ((0, -26, -32), "Brain-Stem"),
+        ((0, -18, 0), "Third Ventricle"),
     ],
 )
 def test_the_atlas_names_known_places_and_has_left_on_the_left(pair, centre, name):
     grid, atlas = cut(pair[0], None)[1], default_atlas()
     labels = grid.to_ras(atlas.labels(grid))
     assert atlas.names[np.bincount(labels[near(centre, 4)]).argmax() - 1] == name
+
+
+def test_a_scan_is_drawn_as_it_was_warped_if_asked(folder, scans, pair):
+    path = scans["path"][1]
+    plain = sharp_t1(scans["path"][0], WARPED, pair[0]).get_fdata()
+    around = np.linalg.norm(millimetres(image(plain, box().affine)) - LEFT_HIPPOCAMPUS, axis=-1) < 20
+    own, warped = (
+        np.abs(sharp_t1(path, WARPED, pair[1], each).get_fdata() - plain) for each in (False, True)
+    )
+    assert warped[around].mean() < 0.7 * own[around].mean()
 
 
 def test_a_thin_cortex_loses_grey_matter_and_the_cerebellum_does_not():

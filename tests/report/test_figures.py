@@ -148,3 +148,9 @@ def test_sides_are_merged_only_where_they_change_alike(form, left, right, expect
     atlas = Atlas(labels, dict(enumerate([*names, "Amygdala"], 1)))
     found = main_regions(atlas, np.array([0, left, right, -1.0])[labels], labels > 0)
     assert [(region.sided_name, region.mean) for region in found] == expected
+
+
+def test_a_few_voxels_against_the_rest_of_their_region_do_not_name_it():
+    whole, atlas = np.r_[2.0, [-1] * 9], Atlas(np.ones(10, int), {1: "Pallidum"})
+    assert main_regions(atlas, whole.clip(0), atlas.labels > 0)
+    assert not main_regions(atlas, whole.clip(0), atlas.labels > 0, whole)

@@ -152,7 +152,7 @@ def test_the_first_screen_says_who_was_studied_and_what_limits_the_result(make_r
     first = answers(make_run(age=100 - SCORES))
     assert first["Who was studied?"].startswith("100 people, with MMSE from 15 to 30, aged 70 to 85. Of 1")
     assert (
-        "The model saw only 10 coronal slices. No covariate was adjusted for. People with MMSE"
+        "The model saw only 10 coronal slices, 32 mm of the brain. No covariate was adjusted for. People with MMSE"
         in first["How far to trust it?"]
     )
     by_class = answers(make_run(outcome=DIAGNOSIS, age=70 + 8 * CLASSES))
@@ -181,7 +181,7 @@ def test_every_region_has_its_lobe():
         "Right Parietal Operculum Cortex": "the insula and opercula",
         "Right Inferior Frontal Gyrus pars opercularis": "the frontal lobe",
         "Left Temporal Occipital Fusiform Cortex": "the temporal lobe",
-        "Left Lateral Ventricle": "the ventricles",
+        "Left Lateral Ventricle": "the ventricles and their margins",
     }
     assert parts.items() >= expected.items()
 
@@ -212,6 +212,15 @@ def test_without_an_atlas_many_faint_voxels_do_not_outvote_a_strong_change(make_
     monkeypatch.setattr(Backdrop, "axis", 0)
     monkeypatch.setattr(Backdrop, "is_slab", True)
     assert summary.finding(run).endswith("darker T1 signal within the slices.")
+
+
+def test_young_controls_do_not_flatter_a_diagnosis_in_silence(make_run):
+    age = np.where(CLASSES, 75, np.where(np.arange(PEOPLE) % 2, 40, 75)) + np.arange(PEOPLE) % 7
+    said = answers(make_run(outcome=DIAGNOSIS, age=age))["How far to trust it?"]
+    assert "At the ages that both groups share (75 to 81), the AUC was 1.00." in said
+    assert (
+        "both groups share" not in answers(make_run(outcome=DIAGNOSIS, age=age % 35))["How far to trust it?"]
+    )
 
 
 def test_a_spread_finding_is_placed_by_lobe(make_run):

@@ -94,7 +94,7 @@ for group, names in FIGURES.items():
 
     rule:
         name:
-            f"figures_{group}"
+            f"{group}_figures"
         input:
             results=FINISHED_RUN,
         output:

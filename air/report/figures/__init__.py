@@ -4,6 +4,7 @@ from air.report.figures._backdrop import Backdrop, Cut, by_measure
 from air.report.figures._catalogue import draw
 from air.report.figures._factors import interaction_sentence
 from air.report.figures._layer import Layer
+from air.report.figures._panels import NOTABLE
 from air.report.figures._person import contribution_figure, contribution_limit, relations_figure
 from air.report.figures._regions import UNNAMED, Region, main_regions, mostly_unnamed, side_of, structure_of
 from air.report.figures._shown import (
@@ -20,6 +21,7 @@ from air.report.figures._shown import (
 )
 
 __all__ = [
+    "NOTABLE",
     "UNNAMED",
     "Backdrop",
     "Cut",

@@ -95,7 +95,7 @@ def read_factors(run: Run) -> tuple[list[Factor], list[Trend]]:
         measure = leading(layers)
         layer = layers[measure]
         regions = main_regions(run.atlas, layer.values, backdrop.mask & backdrop.inside)
-        grows = measure.name == "jacobian" and bool(regions) and "ventricle" in regions[0].name
+        grows = measure.name == "jacobian" and bool(regions) and "ventric" in regions[0].name
         sign = (1 if grows else -1) * np.sign(regions[0].mean if regions else np.sum(layer.values**3))
         loss = sign * (people[name] - people[name].mean()) / people[name].std()
         place = _place(regions) if regions else f"in pattern {letter}"

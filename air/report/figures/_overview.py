@@ -1,6 +1,7 @@
 """One map at a glance: its main cut with names, and beside it the rest of the slab or the whole brain."""
 
 import json
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -37,23 +38,25 @@ def draw_overview(
         canvas.paragraph(below, "seen through the whole brain", 6.5, ha="center", color=MUTED)
         return
     cells = rest.cells(2, 3)
-    cuts = backdrop.spread(len(cells) - backdrop.in_mni)
+    fitted = atlas.fitted if atlas else None
+    located = backdrop.in_mni or fitted is not None
+    cuts = backdrop.spread(len(cells) - located)
     for cut, cell in zip(cuts, cells, strict=False):
         draw_cuts(canvas, cell, backdrop, [cut], layer)
-    if backdrop.in_mni:
-        draw_locator(canvas, cells[-1], backdrop, shown)
+    if located:
+        grid = backdrop.grid if fitted is None else replace(backdrop.grid, affine=fitted)
+        draw_locator(canvas, cells[-1], grid, shown)
 
 
-def draw_locator(canvas: Canvas, box: Box, slab: Backdrop, shown: Cut | None = None) -> None:
+def draw_locator(canvas: Canvas, box: Box, slab: Grid, shown: Cut) -> None:
     """The template, with a band where the slab lies in it and a line at the cut that is `shown`."""
-    whole = _whole_template(1 if slab.axis == 0 else 0)
+    whole, middles = _whole_template(1 if shown.axis == 0 else 0), slab.positions()
     (ax,) = draw_cuts(canvas, box, whole, [whole.middle], None)
     ax.title.set_text("slices analysed")
-    ends = [slab.millimetres(slab.axis, edge) for edge in (-0.5, slab.grid.shape[slab.axis] - 0.5)]
-    band, line = (ax.axhspan, ax.axhline) if slab.axis == 2 else (ax.axvspan, ax.axvline)
-    band(ends[0], ends[1], facecolor="#2a9d6f", alpha=0.35, linewidth=0)
-    if shown:
-        line(slab.millimetres(slab.axis, shown.index), color=INK, linewidth=0.6)
+    half = slab.affine[shown.axis, shown.axis] / 2
+    band, line = (ax.axhspan, ax.axhline) if shown.axis == 2 else (ax.axvspan, ax.axvline)
+    band(middles[0] - half, middles[-1] + half, facecolor="#2a9d6f", alpha=0.35, linewidth=0)
+    line(middles[shown.index], color=INK, linewidth=0.6)
 
 
 def draw_glass(canvas: Canvas, box: Box, backdrop: Backdrop, layer: Layer | None) -> None:

@@ -20,7 +20,9 @@ from air.report.figures._regions import main_regions, side_of
 CAPTION = 0.15  # inches under a cut, for its place
 _GAP = 0.07
 _LABELS = 4
-_WORTH_A_LABEL = 0.4  # of the first region's mean
+NOTABLE = (
+    0.3  # of the first region's mean. A fainter region may be only its spill, and gets no label or mention
+)
 
 
 def draw_cuts(
@@ -132,12 +134,12 @@ def outline_patch(
 def _label_points(backdrop: Backdrop, cut: Cut, layer: Layer, atlas: Atlas) -> dict[str, tuple[float, float]]:
     """For the main regions that show in `cut`, a coloured voxel of each, the strongest region first."""
     drawn = backdrop.mask & backdrop.inside
-    regions = main_regions(atlas, layer.shown, drawn)
+    regions = main_regions(atlas, layer.shown, drawn, layer.values)
     values, labels = backdrop.picture(layer.shown * drawn, cut), backdrop.picture(atlas.labels, cut)
     points: dict[str, tuple[float, float]] = {}
     for region in regions[: 3 * _LABELS]:
         strength = np.sign(region.mean) * values * np.isin(labels, region.labels)
-        weak = abs(region.mean) < _WORTH_A_LABEL * abs(regions[0].mean)
+        weak = abs(region.mean) < NOTABLE * abs(regions[0].mean)
         if weak or len(points) == _LABELS or strength.max() < 0.7 * abs(region.mean):
             continue
         # A voxel well inside the region leaves no doubt, and one near the names keeps the line short.

@@ -37,6 +37,7 @@ def contribution_figure(
     outcome: Outcome,
     *,
     own: bool,
+    warped: bool = False,
     limit: float | None = None,
     atlas: Atlas | None = None,
     title: str = "",
@@ -60,7 +61,11 @@ def contribution_figure(
     key = Box(rest.right - 1.6, rest.bottom + 0.12, 1.6, 0)
     canvas.key(key, layer)
     words = Box(rest.left, key.top, key.left - rest.left - 0.15, 0)
-    whose = "On this person's own scan" if own else "On an average brain, not this person's"
+    whose = (
+        f"On this person's {'warped' if warped else 'own'} scan"
+        if own
+        else "On an average brain, not this person's"
+    )
     units = "log-odds" if outcome.is_diagnosis else outcome.units
     words = words._replace(top=canvas.paragraph(words, whose, 7.5) + 0.02)
     end = canvas.paragraph(words, f"Effect on the prediction, in {units} per ml, smoothed", 6.5, color=MUTED)

@@ -36,10 +36,13 @@ class Region:
         return f"{self.side} {self.name}".strip()
 
 
-def main_regions(atlas: Atlas | None, values: NDArray, mask: NDArray) -> list[Region]:
+def main_regions(
+    atlas: Atlas | None, values: NDArray, mask: NDArray, whole: NDArray | None = None
+) -> list[Region]:
     """The regions in which `values` are not all zero, by their mean size there.
 
-    Parts of a structure that change in opposite ways would cancel, so each way is a region of its own.
+    Parts of a structure that change in opposite ways would cancel, so each way is a region of its own. If `values`
+    are the surviving voxels of a `whole` map, a region that goes the other way in that holds only a neighbour's spill.
     """
     if atlas is None or not values[mask].any():
         return []
@@ -52,7 +55,8 @@ def main_regions(atlas: Atlas | None, values: NDArray, mask: NDArray) -> list[Re
         for sign in {np.sign(total) for total in sums.values()} - {0}:
             alike = [label for label in members if sign * sums[label] >= 0]
             own = inside[np.isin(labels, alike)]
-            if len(own) < _MIN_VOXELS:
+            is_spill = whole is not None and sign * whole[mask][np.isin(labels, alike)].sum() < 0
+            if len(own) < _MIN_VOXELS or is_spill:
                 continue
             squares, side = np.sum(own**2), ""
             for word in ("left", "right"):

@@ -5,7 +5,7 @@ import pandas as pd
 from air.evaluation import MIN_GROUP, Difference
 from air.report._words import capitalised
 from air.report.pages import _phrases as phrases
-from air.report.pages._limits import slices_seen, worst_bias
+from air.report.pages._limits import at_shared_ages, slices_seen, worst_bias
 from air.report.pages._phrases import Lead, counted, errors_of, measured, people, told_interval, word
 from air.run import Run
 
@@ -161,6 +161,6 @@ def _trust(run: Run, lead: Lead) -> str:
         sentences.append(f"The 90% intervals held {own['coverage']:.0%} of its scores.")
     if verdict.skilled:
         unadjusted = "" if settings.adjusted else "no covariate was adjusted for"
-        cautions = slices_seen(run), unadjusted, worst_bias(run, lead)
+        cautions = slices_seen(run), unadjusted, at_shared_ages(run, lead), worst_bias(run, lead)
         sentences += [f"{capitalised(caution)}." for caution in cautions if caution]
     return " ".join(sentences)

@@ -18,11 +18,14 @@ _REST = "Everywhere else"
 _STEP = 5  # between the percentiles that a model keeps
 _FLAGS = {
     "failed QC": "This scan failed the quality check, so the prediction may mean nothing.",
-    "was in the training set": "This scan was in the training set, so the prediction is closer than a new one's.",
+    "was in the training set": "This scan was in the training set, so the model looks more accurate than it is.",
     "shows the same brain as a training scan": (
-        "This scan shows the same brain as a training scan, so the prediction is closer than a new person's would be."
+        "This scan shows the same brain as a training scan, so the model looks more accurate than it is."
     ),
-    "is unlike the training scans": "This scan is unlike the training scans, so the prediction may be far off.",
+    "is unlike the training scans": (
+        "This scan is unlike all the training scans, through its anatomy or its scanner. The numbers below may be "
+        "far off, and no interval holds for it."
+    ),
     "site unknown to the model, so not corrected for": "The model does not know this site, and did not correct for it.",
 }
 
@@ -75,12 +78,17 @@ class Card:
     flags: list[str]
     views: list[View]  # none if their anatomy may not be drawn
     warped: bool
+    doubtful: bool  # whether the numbers are to be drawn faintly
     figure: str = ""
     relations: str | None = None
 
     @property
     def own_anatomy(self) -> bool:
         return bool(self.views)
+
+
+def is_doubtful(flags: list[str]) -> bool:
+    return any(flag in flags for flag in ("failed QC", "is unlike the training scans"))
 
 
 def flag_sentence(flag: str) -> str:
@@ -122,7 +130,7 @@ def prediction_scale(
         rounded(outcome, predicted),
         f"The training cohort's mean is {rounded(outcome, mean)}."
         if percentiles is None
-        else f"That is {standing_in(percentiles, predicted)}.",
+        else f"Against observed values, that is {standing_in(percentiles, predicted)}.",
         place(predicted),
         (short(low), short(high)),
         None if math.isnan(bounds[0]) else (place(bounds[0]), place(bounds[1])),

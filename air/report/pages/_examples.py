@@ -25,7 +25,7 @@ from air.report.figures import (
     worse_end,
 )
 from air.report.pages._card import Card
-from air.report.pages._person import Person, anatomy_of, cards_of
+from air.report.pages._person import Person, anatomy_of, cards_of, under_the_map
 from air.run import Run
 
 
@@ -39,7 +39,8 @@ def draw_examples(run: Run, folder: Path) -> list[Card]:
     limit = contribution_limit([person.explanation.contribution for person in people], model.grid)
     backdrops = [anatomy_of(person, model, work.space.mask) for person in people]
     shown = cards_of(people, backdrops, model, run.outcome, run.atlas)
-    for k, (person, backdrop) in enumerate(zip(people, backdrops, strict=True)):
+    for k, person in enumerate(people):
+        backdrop = under_the_map(person, model, backdrops[k])
         card, stamp = (
             replace(shown[k], figure=f"{k + 1}_contribution"),
             f"{person.label}. {settings.footer}".strip(),
@@ -47,7 +48,7 @@ def draw_examples(run: Run, folder: Path) -> list[Card]:
         with styled(settings.figures.font):
             contribution, own = person.explanation.contribution, card.own_anatomy
             figure = contribution_figure(
-                contribution, backdrop, run.outcome, own=own, limit=limit, atlas=run.atlas
+                contribution, backdrop, run.outcome, own=own, warped=card.warped, limit=limit, atlas=run.atlas
             )
             save_figure(figure, folder / card.figure, stamp, figure_formats(settings))
             if "air" in settings.models:

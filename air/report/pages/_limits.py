@@ -1,13 +1,17 @@
 """What a reader must not take from this run."""
 
+import nibabel as nib
 import numpy as np
 import pandas as pd
 
-from air.evaluation import Intervals, covered_out_of_fold
+from air.evaluation import MIN_GROUP, Intervals, covered_out_of_fold, summarize_errors
+from air.imaging import AXES
 from air.maps import Findings
 from air.report._words import capitalised
 from air.report.pages._phrases import Lead, counted, covariates, decimal, word
 from air.run import Run
+
+_MOSTLY = 0.9  # of the people
 
 
 def limits(run: Run, findings: Findings) -> list[str]:
@@ -51,7 +55,27 @@ def worst_bias(run: Run, lead: Lead) -> str:
 def slices_seen(run: Run) -> str:
     """Empty for whole volumes."""
     slab = run.settings.slab
-    return f"the model saw only {counted(slab.count, f'{slab.axis} slice')}" if slab else ""
+    if slab is None:
+        return ""
+    grid = run.work.space.grid
+    thickness = slab.count * nib.affines.voxel_sizes(grid.affine)[AXES.index(grid.axis)]
+    return f"the model saw only {counted(slab.count, f'{slab.axis} slice')}, {thickness:.0f} mm of the brain"
+
+
+def at_shared_ages(run: Run, lead: Lead) -> str:
+    """Controls who are younger than any case are easy to tell, and flatter the AUC. Empty if there are few such."""
+    age, is_case = lead.cohort.get("age"), lead.cohort["outcome"] == 1
+    if not run.outcome.is_diagnosis or age is None or not pd.api.types.is_numeric_dtype(age):
+        return ""
+    low, high = age.groupby(is_case).min().max(), age.groupby(is_case).max().min()
+    shared = lead.cohort[age.between(low, high)]
+    if len(shared) > _MOSTLY * age.count() or is_case.nunique() < 2:
+        return ""
+    if min(shared["person"][shared["outcome"] == value].nunique() for value in (0, 1)) < MIN_GROUP:
+        return "cases and controls hardly overlap in age, which alone can tell them apart"
+    own = lead.predictions[(lead.predictions["model"] == run.settings.featured)].merge(shared[["id"]])
+    auc = summarize_errors(own, 0, "brier")["auc"].item()
+    return f"at the ages that both groups share ({low:.0f} to {high:.0f}), the AUC was {auc:.2f}"
 
 
 def _for_one_person(run: Run) -> str:

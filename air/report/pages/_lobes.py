@@ -16,7 +16,7 @@ _PARTS = {
     "the parietal lobe": "parietal|postcentral|supramarginal|angular|precune",
     "the occipital lobe": "occipital|calcarine|cuneal|lingual",
     "the deep nuclei": "thalamus|caudate|putamen|pallidum|accumbens",
-    "the ventricles": "ventric",
+    "the ventricles and their margins": "ventric",
     "the brainstem": "brain-stem",
     "the cerebellum": "cerebellum",
     "the deep white matter": "white matter",

@@ -1,5 +1,6 @@
 """One person's card, and what may be drawn of them."""
 
+import math
 from dataclasses import dataclass
 
 from numpy.typing import NDArray
@@ -68,6 +69,7 @@ def cards_of(
     parts = cards.parts_of(outcome, [cards.sums_by_region(total, atlas) for total in totals])
     made = []
     for person, backdrop, regions in zip(people, backdrops, parts, strict=True):
+        bounds = (math.nan, math.nan) if cards.is_doubtful(person.flags) else person.bounds
         found, observed = person.explanation, float(person.one.y[0])
         start, end = (float(person.predictor.finish(value)) for value in (found.average, found.predicted))
         adjusted, percentiles = person.predictor.recipe.adjust != "none", model.reference.get("outcome")
@@ -75,15 +77,16 @@ def cards_of(
             Card(
                 label=person.label,
                 prediction=cards.prediction_scale(
-                    outcome, end, person.bounds, observed, model.training_mean, percentiles
+                    outcome, end, bounds, observed, model.training_mean, percentiles
                 ),
-                interval=cards.interval_words(outcome, *person.bounds),
+                interval=cards.interval_words(outcome, *bounds),
                 observed=cards.observed_words(outcome, observed),
                 arithmetic=cards.arithmetic(outcome, found.average, found.predicted, start, end, adjusted),
                 parts=regions,
                 units="log-odds" if outcome.is_diagnosis else outcome.units,
                 volumes=cards.volume_scales(person.prepared.volumes, model.reference),
                 flags=list(map(cards.flag_sentence, person.flags)),
+                doubtful=cards.is_doubtful(person.flags),
                 views=_views(backdrop) if is_faceless(model, person.passed) else [],
                 warped=model.preprocessing.nonlinear,
             )
@@ -99,6 +102,13 @@ def anatomy_of(person: Person, model: TrainedModel, mask: NDArray | None = None)
     if model.preprocessing.space == "aligned":
         average = next(iter(split_measures(model.familiarity.mean, model.preprocessing.measures).values()))
     return Backdrop(model.grid, average, mask).without_surface()
+
+
+def under_the_map(person: Person, model: TrainedModel, own: Backdrop) -> Backdrop:
+    """A map of a warped scan has the template's shape, so it is drawn on the scan as it was warped."""
+    if not (model.preprocessing.nonlinear and is_faceless(model, person.passed)):
+        return own
+    return Backdrop(model.grid, sharp_t1(person.path, model.preprocessing, person.prepared, True), own.mask)
 
 
 def _views(backdrop: Backdrop) -> list[View]:

@@ -19,9 +19,7 @@ from air.report.figures import (
 from air.report.pages._lobes import shares_by_part
 from air.run import Run
 
-# Shares of the strongest region's strength. A fainter region may be only its spill: it waits for the appendix,
-# and the faintest are left to regions.tsv.
-NOTABLE, LISTED = 1 / 3, 0.1
+LISTED = 0.1  # of the strongest region's strength. Fainter ones are left to regions.tsv
 _ONE_SIDED = 0.8
 _LARGE_PART = 0.1  # of a finding's voxels
 
@@ -48,7 +46,8 @@ def places(run: Run, weakest: float = 0) -> list[Place]:
     brain = backdrop.mask & backdrop.inside
     for measure, layer in _layers(run):
         shown = layer.shown
-        regions, by_sign = main_regions(run.atlas, shown, brain), (np.minimum(shown, 0), np.maximum(shown, 0))
+        regions = main_regions(run.atlas, shown, brain, layer.values)
+        by_sign = np.minimum(shown, 0), np.maximum(shown, 0)
         for region in regions:
             share = float(np.mean(shown[np.isin(run.atlas.labels, region.labels) & brain] != 0))
             strength, whole = abs(region.mean / regions[0].mean), by_sign[region.mean > 0]

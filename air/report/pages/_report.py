@@ -54,6 +54,11 @@ def render(run: Run) -> str:
         t1_leads=run.highlighted.any()
         and run.settings.normalize
         and leading(finding_layers(run)).name == "t1",
+        t1_both_ways=run.settings.normalize
+        and any(
+            measure.name == "t1" and layer.shown.min() < 0 < layer.shown.max()
+            for measure, layer in finding_layers(run).items()
+        ),
         cross_validated=summary.cross_validated(run),
         where=summary.where(run),
         individualizing=summary.individualizing(run),

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from air import maps
-from air.evaluation import Outcome, Scored, TrainedModel
+from air.evaluation import CUT_OFF, Outcome, Scored, TrainedModel
 from air.files import write_text
 from air.imaging import (
     Atlas,
@@ -23,7 +23,7 @@ from air.report.figures import (
 from air.report.pages import _card as cards
 from air.report.pages._card import Card
 from air.report.pages._html import fill, picture_url
-from air.report.pages._person import Person, anatomy_of, cards_of
+from air.report.pages._person import Person, anatomy_of, cards_of, under_the_map
 from air.report.pages._phrases import counted, measured
 
 
@@ -42,8 +42,10 @@ def write_scored(
     backdrop = anatomy_of(person, model)
     (card,) = cards_of([person], [backdrop], model, _with_spread(model, bounds), atlas)
     with styled():
-        own = card.own_anatomy
-        figure = contribution_figure(explanation.contribution, backdrop, model.outcome, own=own, atlas=atlas)
+        backdrop, own = under_the_map(person, model, backdrop), card.own_anatomy
+        figure = contribution_figure(
+            explanation.contribution, backdrop, model.outcome, own=own, warped=card.warped, atlas=atlas
+        )
         save_figure(figure, stem, f"For research, not for diagnosis. {model.footer}".strip())
     write_text(page, _page(model, name, card, picture=picture_url(Path(f"{stem}.png"))))
 
@@ -75,10 +77,15 @@ def _accuracy(model: TrainedModel) -> str:
     if "accuracy" not in model.reference:
         return "This model's file does not say how accurate it was. The report of its run does."
     outcome, (count, *errors) = model.outcome, model.reference["accuracy"]
-    name = "Brier score (lower is better)" if outcome.is_diagnosis else "typical error"
+    if "recognised" in model.reference:
+        cases, controls = model.reference["recognised"]
+        return (
+            f"In cross-validation on {count:,.0f} people, a probability of {CUT_OFF:.0%} or more marked "
+            f"{cases:.0%} of the cases, and wrongly {1 - controls:.0%} of the controls."
+        )
     own, guessed = (measured(outcome, outcome.metric, value) for value in errors[:2])
     return (
-        f"In cross-validation on {count:,.0f} people, the model's {name} was {own}, "
+        f"In cross-validation on {count:,.0f} people, the model's typical error was {own}, "
         f"against {guessed} for giving everyone the same guess."
     )
 

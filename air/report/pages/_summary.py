@@ -2,11 +2,11 @@
 
 from air.evaluation import MIN_COMPARED
 from air.report._words import capitalised, listed
-from air.report.figures import pattern_words, worse_end
+from air.report.figures import NOTABLE, pattern_words, worse_end
 from air.report.pages import _phrases as phrases
 from air.report.pages._answers import accuracy
 from air.report.pages._phrases import Lead, errors_of, people, word
-from air.report.pages._places import NOTABLE, by_change, changes, extent, located, places, sides
+from air.report.pages._places import by_change, changes, extent, located, places, sides
 from air.run import Run
 
 _IN_THE_FINDING, _IN_THE_SECTION = 2, 3  # regions that are named

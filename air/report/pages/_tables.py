@@ -8,10 +8,10 @@ from air.evaluation import COVARIATE, Outcome, pool_small
 from air.imaging import measures_of
 from air.models import MODELS
 from air.report._words import capitalised, model_label
-from air.report.figures import worse_end
+from air.report.figures import NOTABLE, worse_end
 from air.report.pages._limits import covered
 from air.report.pages._phrases import Lead, columns, decimal, interval, measured, reading, short
-from air.report.pages._places import LISTED, NOTABLE, by_change, change, places
+from air.report.pages._places import LISTED, by_change, change, places
 from air.run import Run
 
 _HEADINGS = {
@@ -158,7 +158,7 @@ def clusters_table(run: Run) -> Table:
             short(row.volume_ml),
             peak,
             f"{row.p:.2g}",
-            row.region or "not named",
+            Cell(row.region or "not named", row.spans if ";" in row.spans else ""),
         ]
         rows.append(cells[: len(header)])
     return Table(header, rows)
