@@ -156,13 +156,13 @@ def test_clusters_have_their_size_peak_and_region():
     np.testing.assert_allclose(first[["x", "y", "z"]].to_numpy(float), (-26, -22, -15), atol=1.7)
 
 
-def test_a_cluster_is_named_after_its_strong_core_and_not_its_peak_or_its_faint_bulk():
+def test_a_cluster_is_named_after_its_peak_and_lists_where_its_bulk_lies():
     grid = grid_for(None, Preprocessing("mni"), None)
     block, labels = np.zeros(grid.shape), np.zeros(grid.shape, int)
     block[10:20, 3, 20], labels[10:20, 3, 20] = [3, 2, 2, 2] + [1] * 6, [2, 1, 1, 0] + [3] * 6
     evidence, atlas = grid.from_ras(block), Atlas(grid.from_ras(labels), {1: "core", 2: "peak", 3: "bulk"})
     (found,) = maps.find_clusters(evidence, evidence, grid, atlas).itertuples()
-    assert (found.region, found.spans) == ("core", "bulk 60%; core 20%; peak 10%")
+    assert (found.region, found.spans) == ("peak", "bulk 60%; core 20%; peak 10%")
 
 
 def test_a_users_atlas_is_placed_by_its_affine_and_checked(tmp_path):
