@@ -1,5 +1,6 @@
 """The report's sentences and tables follow the numbers."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -212,6 +213,17 @@ def test_without_an_atlas_many_faint_voxels_do_not_outvote_a_strong_change(make_
     monkeypatch.setattr(Backdrop, "axis", 0)
     monkeypatch.setattr(Backdrop, "is_slab", True)
     assert summary.finding(run).endswith("darker T1 signal within the slices.")
+
+
+@pytest.mark.parametrize(
+    ("grown", "named"), [("Caudate", "caudate"), ("Caudate|Lateral V", "lateral ventricle")]
+)
+def test_the_wall_of_a_growing_ventricle_is_not_said_to_grow(make_run, monkeypatch, grown, named):
+    run = make_run()
+    labels = [label for label, name in run.atlas.names.items() if re.search(grown, name)]
+    layer = Layer(1.0 * np.isin(run.atlas.labels, labels), 1, np.zeros((255, 4), np.uint8))
+    monkeypatch.setattr("air.report.pages._places._layers", lambda run: [(MEASURES["jacobian"], layer)])
+    assert summary.finding(run).endswith(f"larger volume, most of all in the {named}.")
 
 
 def test_young_controls_do_not_flatter_a_diagnosis_in_silence(make_run):

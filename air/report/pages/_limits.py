@@ -145,7 +145,7 @@ def _extent(run: Run) -> str:
         return ""
     first, last = (decimal(mm, 0) for mm in run.work.space.grid.positions()[[0, -1]])
     where = "" if run.settings.cohort.space == "aligned" else f" (MNI {first} to {last} mm)"
-    return f"{capitalised(slices_seen(run))}{where}, and says nothing of the rest of the brain."
+    return f"{capitalised(slices_seen(run))}{where}, and says nothing of the rest."
 
 
 def _derived(run: Run) -> str:

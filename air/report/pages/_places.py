@@ -21,6 +21,7 @@ from air.run import Run
 
 LISTED = 0.1  # of the strongest region's strength. Fainter ones are left to regions.tsv
 _ONE_SIDED = 0.8
+_WALLS = ("caudate", "thalamus", "accumbens")
 _LARGE_PART = 0.1  # of a finding's voxels
 
 
@@ -48,6 +49,9 @@ def places(run: Run, weakest: float = 0) -> list[Place]:
         shown = layer.shown
         regions = main_regions(run.atlas, shown, brain, layer.values)
         by_sign = np.minimum(shown, 0), np.maximum(shown, 0)
+        if measure.name == "jacobian" and any("ventric" in each.name and each.mean > 0 for each in regions):
+            # A smooth warp stretches the walls of a growing ventricle with it.
+            regions = [each for each in regions if not (each.name in _WALLS and each.mean > 0)]
         for region in regions:
             share = float(np.mean(shown[np.isin(run.atlas.labels, region.labels) & brain] != 0))
             strength, whole = abs(region.mean / regions[0].mean), by_sign[region.mean > 0]
@@ -64,6 +68,13 @@ def changes(run: Run) -> list[str]:
     return [change(measure, _main_change(layer).sum()) for measure, layer in _layers(run)]
 
 
+def t1_changes_both_ways(run: Run) -> bool:
+    signs = [
+        np.sign(layer.shown[layer.shown != 0]) for measure, layer in _layers(run) if measure.name == "t1"
+    ]
+    return any(abs(each.mean()) < 1 - 2 * _LARGE_PART for each in signs)
+
+
 def _main_change(layer: Layer) -> NDArray:
     """The map's stronger sign alone. A count of voxels would let many faint ones outvote it."""
     return max(np.minimum(layer.shown, 0), np.maximum(layer.shown, 0), key=lambda part: np.sum(part**2))
@@ -74,7 +85,7 @@ def extent(run: Run, place: Place) -> str:
     if run.atlas is None or run.settings.atlas.image:
         return ""
     shares = shares_by_part(run.atlas, place.whole != 0)
-    large = [(part, share) for part, share in shares.items() if share >= _LARGE_PART]
+    large = [(part, share) for part, share in shares.items() if share >= _LARGE_PART][:3]
     parts = [f"{share:.0%} {'in' if k else 'lay in'} {part}" for k, (part, share) in enumerate(large)]
     return f"By extent, {listed(parts)}." if len(parts) > 1 else ""
 

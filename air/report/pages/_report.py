@@ -17,6 +17,7 @@ from air.report.pages._cohort_table import cohort_table
 from air.report.pages._html import fill, picture_url
 from air.report.pages._limits import limits
 from air.report.pages._methods import Methods
+from air.report.pages._places import t1_changes_both_ways
 from air.report.pages._settings import shown_config
 from air.report.pages._viewer import viewer_data
 from air.run import Run
@@ -54,11 +55,7 @@ def render(run: Run) -> str:
         t1_leads=run.highlighted.any()
         and run.settings.normalize
         and leading(finding_layers(run)).name == "t1",
-        t1_both_ways=run.settings.normalize
-        and any(
-            measure.name == "t1" and layer.shown.min() < 0 < layer.shown.max()
-            for measure, layer in finding_layers(run).items()
-        ),
+        t1_both_ways=run.settings.normalize and t1_changes_both_ways(run),
         cross_validated=summary.cross_validated(run),
         where=summary.where(run),
         individualizing=summary.individualizing(run),

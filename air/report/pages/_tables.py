@@ -58,6 +58,8 @@ def accuracy_table(run: Run, lead: Lead) -> Table:
     for name in names:
         errors = lead.errors(name)
         cells = [_cell(outcome, errors, measure) for measure in measures]
+        if outcome.is_diagnosis and name == "mean":  # it calls everyone the same
+            cells[2:] = Cell(""), Cell("")
         if not outcome.is_diagnosis and widest > 0:
             low, value, high = errors[["rmse_low", "rmse", "rmse_high"]] / widest
             cells[0] = Cell(cells[0].text, cells[0].note, (low, value, high))
