@@ -92,7 +92,7 @@ class Ledger:
         """A table, with its sidecar's units and without the codes that cohort.missing names."""
         spec, is_named = self.spec, str(path) == str(self.spec.table)
         encoding = spec.encoding if is_named or not spec.table else "auto"
-        table = read_table(path, landmarks, spec.sheet if is_named else None, encoding)
+        table = read_table(path, landmarks, spec.sheet if is_named else None, encoding, spec.code_page)
         path = Path(path).expanduser()
         self.files.append(str(path))
         self.tables.append(table)

@@ -61,6 +61,7 @@ class CohortSpec:
     reserve: dict[str, Any] = field(default_factory=dict)
     is_test: bool = False
     ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
+    code_page: str | None = None  # of a table that is not Unicode, where `encoding` is auto
 
     @classmethod
     def from_config(cls, cohort: Mapping[str, Any]) -> CohortSpec:

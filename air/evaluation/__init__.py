@@ -24,6 +24,7 @@ from air.evaluation._outcome import MIN_GROUP, Outcome
 from air.evaluation._parameters import parameters_of
 from air.evaluation._predictor import Predictor
 from air.evaluation._recipe import Recipe
+from air.evaluation._reference import cohort_percentiles, training_ranges
 from air.evaluation._statistics import CUT_OFF
 from air.evaluation._store import load_model, load_predictor, save_model, save_predictor
 from air.evaluation._study import (
@@ -36,14 +37,7 @@ from air.evaluation._study import (
     has_sites,
     site_is_known,
 )
-from air.evaluation._trained import (
-    Scored,
-    TableRules,
-    TrainedModel,
-    cohort_percentiles,
-    tabulate,
-    training_ranges,
-)
+from air.evaluation._trained import Scored, TableRules, TrainedModel, tabulate
 from air.evaluation._validation import (
     Folding,
     check_covariates,

@@ -4,7 +4,6 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -20,6 +19,7 @@ from air.evaluation._familiarity import Familiarity
 from air.evaluation._intervals import Intervals
 from air.evaluation._outcome import Outcome
 from air.evaluation._predictor import Predictor
+from air.evaluation._reference import resolution_flags
 from air.evaluation._study import COVARIATE, Study
 from air.evaluation._verdict import doubts
 from air.imaging import (
@@ -42,9 +42,6 @@ _COLUMNS = [
     "id", "predicted", "lower", "upper", "qc_score", "qc_passed", "in_training", "unlike_training", "flags", "path",
     "person_in_training",
 ]  # fmt: skip
-_PERCENTILES = np.arange(0, 101, 5)
-_MAX_TABLE_BYTES = 10**8
-_WORKING_MM, _COARSER = 2.0, 1.25
 
 
 @dataclass(frozen=True)
@@ -54,17 +51,7 @@ class TableRules:
     missing: dict[str, Any] = field(default_factory=dict)
     images: str | None = None  # the part of the pattern that holds the id
     ranges: dict[str, tuple[float, float]] = field(default_factory=dict)  # of each column of numbers
-    encoding: str = "auto"
-
-    def encoding_of(self, table: str | Path) -> str:
-        """UTF-8 and UTF-16 tell themselves. Other text is read like the training table, if it can be."""
-        if self.encoding == "auto" or not (path := Path(table).expanduser()).is_file():
-            return "auto"
-        with suppress(OSError), path.open("rb") as file:
-            content = file.read(_MAX_TABLE_BYTES)
-            if not _is_text(content, "utf-8") and _is_text(content, self.encoding):
-                return self.encoding
-        return "auto"
+    encoding: str = "auto"  # of a new table too, unless that is Unicode
 
 
 @dataclass(frozen=True)
@@ -148,7 +135,6 @@ class TrainedModel:
 
         site_is_covariate = (self.site_column or "").casefold() in map(str.casefold, covariates)
         ranges, name = self.covariate_ranges(), outcome or self.outcome.name
-        encoding = self.rules.encoding_of(table)
         try:
             found = read_table_by_id(
                 table,
@@ -162,7 +148,7 @@ class TrainedModel:
                 controls=self.outcome.controls,
                 missing=self.rules.missing,
                 ranges=ranges | ({name: ranges[self.outcome.name]} if self.outcome.name in ranges else {}),
-                encoding=encoding,
+                code_page=None if self.rules.encoding == "auto" else self.rules.encoding,
                 paths=paths,
                 images=self.rules.images,
                 id_pattern=id_pattern,
@@ -170,10 +156,6 @@ class TrainedModel:
         except InputError as error:
             raise InputError(_without_config(str(error))) from None
         notes = list(map(_without_config, found.attrs["notes"]))
-        if encoding != "auto":
-            notes.append(
-                f"{table} was read as {encoding}, like the training table. If it is not, save it as UTF-8."
-            )
         if absent := sorted(set(ids) - set(found["id"])):
             which = absent[0] if len(absent) == 1 else f"{len(absent)} scans, such as {absent[0]}"
             notes.append(f"{table} has no row for {which}.")
@@ -230,7 +212,7 @@ class TrainedModel:
             and site not in predictor.sites.names,
         }
         flags = [flag for flag, applies in raised.items() if applies]
-        flags += self._resolution_flags(prepared.voxel_mm) + self._covariate_flags(known)
+        flags += resolution_flags(self.reference, prepared.voxel_mm) + self._covariate_flags(known)
         predicted = predictor.predict(one)
         lower, upper = self.interval(predicted)
         row |= {"predicted": predicted[0], "lower": lower[0], "upper": upper[0], "flags": "; ".join(flags)}
@@ -240,19 +222,6 @@ class TrainedModel:
         if self.intervals is None:
             return np.full(len(predicted), np.nan), np.full(len(predicted), np.nan)
         return self.intervals.around(predicted, self.outcome.limits)
-
-    def _resolution_flags(self, voxel_mm: float) -> list[str]:
-        """A model reads blur as anatomy. Scans are shrunk to about 2 mm, so finer voxels are all alike."""
-        if "voxel_mm" not in self.reference:
-            return []
-        finest, coarsest = self.reference["voxel_mm"]
-        own, low, high = np.maximum([voxel_mm, finest, coarsest], _WORKING_MM)
-        if low / _COARSER <= own <= high * _COARSER:
-            return []
-        span = f"{finest:g}" + (f" to {coarsest:g}" if coarsest > finest else "")
-        return [
-            f"its voxels are {voxel_mm:g} mm long and the training scans' {span}, which can shift the prediction"
-        ]
 
     def _covariate_flags(self, known: pd.DataFrame) -> list[str]:
         flags, ranges, terms = [], self.covariate_ranges(), self.predictor.terms
@@ -269,41 +238,12 @@ class TrainedModel:
         return flags
 
 
-def training_ranges(table: pd.DataFrame, outcome: str | None) -> dict[str, tuple[float, float]]:
-    """The lowest and highest value of each column of numbers by its plain name, with the `outcome` if it is named."""
-    numbers = table.filter(regex="^(covariate|column)_").select_dtypes("number").dropna(axis=1, how="all")
-    columns = {name.partition("_")[2]: values for name, values in numbers.items()}
-    if outcome:
-        columns[outcome] = table["outcome"]
-    return {name: (float(values.min()), float(values.max())) for name, values in columns.items()}
-
-
-def cohort_percentiles(outcomes: NDArray, volumes: pd.DataFrame | None) -> dict[str, NDArray]:
-    """Every fifth percentile of what a person is set against. A scaled volume is for a head of the template's size."""
-    measured = {"outcome": outcomes}
-    if volumes is not None:
-        measured["hippocampi"] = volumes["hippocampus_left"] + volumes["hippocampus_right"]
-        measured["ventricles"] = volumes["ventricles"]
-        measured |= {
-            f"{name}_scaled": measured[name] / volumes["head_scale"] for name in ("hippocampi", "ventricles")
-        }
-    known = {name: np.asarray(values)[np.isfinite(values)] for name, values in measured.items()}
-    return {name: np.percentile(values, _PERCENTILES) for name, values in known.items() if len(values)}
-
-
 def tabulate(rows: list[dict[str, Any]], known: pd.DataFrame) -> pd.DataFrame:
     """The rows of `TrainedModel.score` as one table, beside the outcomes that are `known`."""
     table = pd.DataFrame(rows, columns=_COLUMNS).assign(id=known["id"], path=known["path"])
     if known["outcome"].notna().any():
         table.insert(_COLUMNS.index("path") + 1, "observed", known["outcome"])
     return table
-
-
-def _is_text(content: bytes, encoding: str) -> bool:
-    with suppress(UnicodeError, LookupError):
-        text = content.decode(encoding)
-        return "\0" not in text and ("\n" in text or "\r" in text)
-    return False
 
 
 def _without_config(said: str) -> str:

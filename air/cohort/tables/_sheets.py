@@ -26,7 +26,7 @@ _MAX_ROWS = 2_000_000
 _MAX_CELLS = 20_000_000
 _CUT_DOWN = "Save a copy with only the rows and columns that the study needs."
 _DELIMITERS = "\t,;|"
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\u00ad"))
 _SEPARATORS = re.compile(r"[\s_.\-]+")
 _EXCEL_TEXT = re.compile(r'="(.*)"|\'(\d.*)')
@@ -64,7 +64,9 @@ def name_key(name: str) -> str:
     return _SEPARATORS.sub("", clean(name)).casefold()
 
 
-def read_sheet(path: Path, landmarks: Sequence[str], sheet: str | None, encoding: str) -> Sheet:
+def read_sheet(
+    path: Path, landmarks: Sequence[str], sheet: str | None, encoding: str, code_page: str
+) -> Sheet:
     """Read a table whose header is the fullest of the early rows that hold one of the `landmarks`."""
     try:
         _check_size(path, path.stat().st_size // 10**6, _MAX_MEGABYTES, "MB")
@@ -78,7 +80,7 @@ def read_sheet(path: Path, landmarks: Sequence[str], sheet: str | None, encoding
         raise InputError(f"cohort.sheet is set, but {path} is not a workbook. Remove the setting.")
     if encoding != "auto":
         return _read_text(path, _decode_as(path, content, encoding), keys)
-    text, found = _decode(path, content)
+    text, found = _decode(path, content, code_page)
     return replace(_read_text(path, text, keys), encoding=found)
 
 
@@ -95,10 +97,10 @@ def _why_unreadable(path: Path, error: OSError) -> str:
     return f"there is no such file. Paths are relative to the working directory, {Path.cwd()}."
 
 
-def _decode(path: Path, content: bytes) -> tuple[str, str]:
+def _decode(path: Path, content: bytes, code_page: str) -> tuple[str, str]:
     """The text and its encoding."""
     # The library's threshold and ranking suit prose. To them, a column of units in UTF-8 can look like a mess.
-    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1)
+    matches = from_bytes(content, cp_isolation=[*_UNICODE, code_page], threshold=1)
     best = max(matches, key=lambda match: match.encoding == "utf_8" and b"\0" not in content, default=None)
     if best is None:
         raise InputError(

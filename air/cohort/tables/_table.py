@@ -110,11 +110,18 @@ def _is_among(cell: str, numbers: set[str]) -> bool:
 
 
 def read_table(
-    path: str | Path, landmarks: Sequence[str], sheet: str | None = None, encoding: str = "auto"
+    path: str | Path,
+    landmarks: Sequence[str],
+    sheet: str | None = None,
+    encoding: str = "auto",
+    code_page: str | None = None,
 ) -> Table:
-    """Read a text table or a workbook. `landmarks` are column names by which its header can be told."""
+    """Read a text table or a workbook. `landmarks` are column names by which its header can be told.
+
+    With an `encoding` of auto, text is Unicode or else in `code_page`, by default Windows-1252.
+    """
     path = Path(path).expanduser()
-    saved = read_sheet(path, landmarks, sheet, encoding)
+    saved = read_sheet(path, landmarks, sheet, encoding, code_page or "cp1252")
     header = [clean(cell) for cell in saved.rows[saved.header]] if saved.rows else []
     table = Table(path.name, header, [], [], saved.delimiter)
     _note_encoding(table, saved.encoding)
@@ -146,6 +153,8 @@ def _note_encoding(table: Table, encoding: str) -> None:
             "wrong, set cohort.encoding, or save it as UTF-8."
         )
         table.assumptions.append("A table is not valid UTF-8, and was taken to be in Windows-1252.")
+    elif not encoding.startswith("utf"):
+        table.notes.append(f"{table.name} was read as {encoding}. If it is not, save it as UTF-8.")
     elif encoding != "utf_8":
         table.notes.append(f"{table.name} was read as UTF-{encoding[4:6]}.")
 
