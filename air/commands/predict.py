@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from air import maps, report
 from air.commands._output import earlier_tables, refuse_to_lose
 from air.errors import InputError
-from air.evaluation import Scored, TrainedModel, load_model, tabulate, validate
+from air.evaluation import Scored, TrainedModel, load_model, tabulate, told_interval, validate
 from air.files import read_tsv, write_tsv
 from air.imaging import join_people, scan_files
 from air.progress import progress
@@ -30,19 +30,8 @@ _WRITTEN = (
 )  # fmt: skip
 # The columns of validation.tsv that have been released, in their places.
 _FIRST = [
-    "model",
-    "n",
-    "rmse",
-    "mae",
-    "r",
-    "r2",
-    "bias",
-    "rmse_low",
-    "rmse_high",
-    "mae_low",
-    "mae_high",
-    "coverage",
-]
+    "model", "n", "rmse", "mae", "r", "r2", "bias", "rmse_low", "rmse_high", "mae_low", "mae_high", "coverage",
+]  # fmt: skip
 _LISTED = 10  # predictions are printed for at most this many scans
 
 
@@ -194,20 +183,14 @@ def _validate(
     errors = validate(model, new.assign(person=person))
     first = [] if model.outcome.is_diagnosis else _FIRST
     write_tsv(path, errors[[*first, *errors.columns.drop(first)]])
-    own, mean = errors.itertuples()
-
-    def interval(low: float, high: float, digits: str) -> str:
-        if np.isnan(low):
-            return "too few people for an interval"
-        return f"95% interval {low:{digits}} to {high:{digits}}"
-
+    own, mean = (row for _, row in errors.iterrows())
     if model.outcome.is_diagnosis:
         found = f"Brier score {own.brier:.3f}, against {mean.brier:.3f} for the training base rate."
         if np.isfinite(own.auc):
-            found += f" AUC {own.auc:.2f} ({interval(own.auc_low, own.auc_high, '.2f')})."
+            found += f" AUC {own.auc:.2f} ({told_interval(own, 'auc', '{:.2f}'.format)})."
     else:
         found = (
-            f"RMSE {own.rmse:.3g} ({interval(own.rmse_low, own.rmse_high, '.3g')}), against {mean.rmse:.3g} "
+            f"RMSE {own.rmse:.3g} ({told_interval(own, 'rmse', '{:.3g}'.format)}), against {mean.rmse:.3g} "
             f"for the training mean. The 90% intervals hold {own.coverage:.0%} of the scores."
         )
     return [*said, f"Validation on {len(new)} scan{'s' * (len(new) > 1)}: {found}"]

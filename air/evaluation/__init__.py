@@ -19,6 +19,7 @@ from air.evaluation._metrics import (
     pool_small,
     subgroups,
     summarize_errors,
+    told_interval,
 )
 from air.evaluation._outcome import MIN_GROUP, Outcome
 from air.evaluation._parameters import parameters_of
@@ -115,6 +116,7 @@ __all__ = [
     "subgroups",
     "summarize_errors",
     "tabulate",
+    "told_interval",
     "training_ranges",
     "validate",
 ]

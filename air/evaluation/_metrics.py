@@ -5,7 +5,7 @@ the cross-validation was repeated.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import combinations
 
 import numpy as np
@@ -75,6 +75,14 @@ def summarize_errors(predictions: pd.DataFrame, seed: int, metric: str = "rmse")
     table, first = pd.DataFrame(rows), ["model", "n", *_MEASURES[metric], "people"]
     first += [f"{name}_{end}" for name in _MEASURES[metric][:2] for end in ("low", "high")]
     return table[[*first, *table.columns.drop(first)]]
+
+
+def told_interval(errors: pd.Series, name: str, spell: Callable[[float], str]) -> str:
+    """The interval of one measure in a row of `summarize_errors`, in words."""
+    low, high = (errors.get(f"{name}_{end}", np.nan) for end in ("low", "high"))
+    return (
+        "too few people for an interval" if np.isnan(low) else f"95% interval {spell(low)} to {spell(high)}"
+    )
 
 
 def _too_few_for(measures: list[str], predictions: pd.DataFrame, metric: str) -> list[str]:

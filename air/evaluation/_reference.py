@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from air.imaging import WORKING_SPACING
+
 _PERCENTILES = np.arange(0, 101, 5)
-_WORKING_MM, _COARSER = 2.0, 1.25
+_COARSER = 1.25
 
 
 def training_ranges(table: pd.DataFrame, outcome: str | None) -> dict[str, tuple[float, float]]:
@@ -35,7 +37,7 @@ def resolution_flags(reference: dict[str, NDArray], voxel_mm: float) -> list[str
     if "voxel_mm" not in reference:
         return []
     finest, coarsest = reference["voxel_mm"]
-    own, low, high = np.maximum([voxel_mm, finest, coarsest], _WORKING_MM)
+    own, low, high = np.maximum([voxel_mm, finest, coarsest], WORKING_SPACING)
     if low / _COARSER <= own <= high * _COARSER:
         return []
     span = f"{finest:g}" + (f" to {coarsest:g}" if coarsest > finest else "")

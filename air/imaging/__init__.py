@@ -18,13 +18,14 @@ from air.imaging._prepare import Prepared, cut, prepare_scan
 from air.imaging._seen import check_new_scan
 from air.imaging._settings import Preprocessing, Slab
 from air.imaging._slices import Space, read_scans, read_signatures, read_space, write_slices
-from air.imaging._template import template_anatomy, template_file
+from air.imaging._template import WORKING_SPACING, template_anatomy, template_file
 from air.imaging._views import VIEW_SIDE, template_outline, without_features
 
 __all__ = [
     "AXES",
     "MEASURES",
     "VIEW_SIDE",
+    "WORKING_SPACING",
     "Atlas",
     "Grid",
     "Header",

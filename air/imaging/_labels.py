@@ -10,6 +10,4 @@ from numpy.typing import NDArray
 class Atlas:
     labels: NDArray[np.integer]  # shaped like one measure of a scan; 0 is no region
     names: dict[int, str]
-    fitted: NDArray | None = (
-        None  # for an aligned cohort, the affine that was found to place its grid in MNI space
-    )
+    fitted: NDArray | None = None  # the affine that places an aligned cohort's grid in MNI space

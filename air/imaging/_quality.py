@@ -23,8 +23,9 @@ MAX_FOLDED = 0.001  # the share of the brain in which a warp may fold
 MAX_OFFSET = 1  # in voxels of the grid, for scans that AIR did not register
 
 _FINE, _BROAD, _BROAD_IN_COHORT = 0.7, 3.0, 1.5  # Gaussian widths, in voxels of the grid
-_SIZE_RANGE = (0.6, 1.3)  # lengths against the template's. Adults are near 0.93, and small children need less
-# The upper end holds for the volume too: the template is as large as the largest heads.
+# Lengths against the template's. Adults are near 0.93, and small children need less. The upper end holds for the
+# volume too, since the template is as large as the largest heads.
+_SIZE_RANGE = (0.6, 1.3)
 _RIM_VOXELS = 3
 _WORTH_MOVING = 1.05  # a move that improves the match by less than this factor does not count
 

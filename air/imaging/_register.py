@@ -35,7 +35,7 @@ class Registration:
 def register(head: Volume, seed: int) -> Registration:
     """Register a head of about 2 mm. If the first fit is not convincing, the best of several is kept."""
     with _itk.one_quiet_thread():
-        best = _refitted(head, _register_from(head, head, None, seed), seed)
+        best = first = _refitted(head, _register_from(head, head, None, seed), seed)
         if best.score >= CONVINCING:
             return best
         for start in searched_starts(head, _RETRIES):
@@ -46,7 +46,7 @@ def register(head: Volume, seed: int) -> Registration:
                 return best
             if best.score >= CONVINCING:
                 break
-        return _refitted(head, best, seed)
+        return best if best is first else _refitted(head, best, seed)
 
 
 def _refitted(head: Volume, fit: Registration, seed: int) -> Registration:

@@ -1,10 +1,8 @@
 """A finished run's result, in two lines."""
 
-from collections.abc import Callable
-
 import pandas as pd
 
-from air.evaluation import Outcome, Verdict
+from air.evaluation import Outcome, Verdict, told_interval
 from air.models import MODELS
 from air.run import Run
 
@@ -30,20 +28,14 @@ def _accuracy(run: Run) -> str:
 
 
 def _measure(outcome: Outcome, errors: pd.Series, of_mean: pd.Series) -> str:
-    def interval(name: str, spell: Callable[[float], str]) -> str:
-        low, high = errors[f"{name}_low"], errors[f"{name}_high"]
-        return (
-            "too few people for an interval"
-            if pd.isna(low)
-            else f"95% interval {spell(low)} to {spell(high)}"
-        )
-
     if not outcome.is_diagnosis:
         value, guess = outcome.number(errors["rmse"]), outcome.number(of_mean["rmse"])
-        return f"RMSE {value} ({interval('rmse', outcome.number)}; guessing the average: {guess})"
+        return (
+            f"RMSE {value} ({told_interval(errors, 'rmse', outcome.number)}; guessing the average: {guess})"
+        )
     if pd.isna(errors["auc"]):
         return f"Brier score {errors['brier']:.3f} (one class only, so no AUC)"
-    return f"AUC {errors['auc']:.2f} ({interval('auc', '{:.2f}'.format)})"
+    return f"AUC {errors['auc']:.2f} ({told_interval(errors, 'auc', '{:.2f}'.format)})"
 
 
 def _verdict(run: Run) -> str:

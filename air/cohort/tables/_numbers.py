@@ -14,9 +14,8 @@ from air.errors import InputError
 _MISSING = {"", "na", "n/a", "n.a.", "missing", "unknown", ".", "-", "--", "?", "\N{EN DASH}", "\N{EM DASH}"}
 _MISSING |= {"#n/a", "<na>", "nan", "nat", "null", "#null!", "\\n"}  # as programs write it
 _TRUTHS = {"yes": "true", "on": "true", "no": "false", "off": "false"}
-_ASCII = {0x2212: "-", 0x2013: "-"} | {
-    wide: chr(wide - 0xFEE0) for wide in range(0xFF0B, 0xFF1A)
-}  # and full width
+# The minus sign, the en dash, and full-width signs and digits.
+_ASCII = {0x2212: "-", 0x2013: "-"} | {wide: chr(wide - 0xFEE0) for wide in range(0xFF0B, 0xFF1A)}
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _SPACED = re.compile(r"[+-]?\d{1,3}([ '\u2019\u202f\u2009]\d{3})+([.,]\d+)?")
 _GROUPED = {

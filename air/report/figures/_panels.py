@@ -20,9 +20,8 @@ from air.report.figures._regions import main_regions, side_of
 CAPTION = 0.15  # inches under a cut, for its place
 _GAP = 0.07
 _LABELS = 4
-NOTABLE = (
-    0.3  # of the first region's mean. A fainter region may be only its spill, and gets no label or mention
-)
+# A share of the first region's mean. A fainter region may be only its spill, and gets no label or mention.
+NOTABLE = 0.3
 
 
 def draw_cuts(

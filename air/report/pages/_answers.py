@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from air.evaluation import MIN_GROUP, Difference
+from air.evaluation import MIN_GROUP, Difference, told_interval
 from air.report._words import capitalised
 from air.report.pages import _phrases as phrases
 from air.report.pages._limits import at_shared_ages, slices_seen, worst_bias
-from air.report.pages._phrases import Lead, counted, errors_of, measured, people, told_interval, word
+from air.report.pages._phrases import Lead, counted, errors_of, measured, people, word
 from air.run import Run
 
 _FEW = 30  # people, below which a bootstrap interval is clearly too narrow
@@ -66,6 +66,9 @@ def accuracy(run: Run, lead: Lead) -> str:
     def value(name: str, row: str = run.settings.featured) -> str:
         return measured(outcome, name, lead.errors(row)[name])
 
+    def interval(name: str) -> str:
+        return told_interval(own, name, lambda end: measured(outcome, name, end))
+
     if outcome.is_diagnosis:
         if not value("auc"):
             return f"Brier score {value('brier')}. With only one class there is no AUC."
@@ -73,11 +76,11 @@ def accuracy(run: Run, lead: Lead) -> str:
         if lead.predictions.loc[featured, "predicted"].nunique() == 1:
             return "It found nothing to go by, and gave everyone the same probability."
         return (
-            f"AUC {value('auc')} ({told_interval(outcome, own, 'auc')}), where 0.5 is chance. "
+            f"AUC {value('auc')} ({interval('auc')}), where 0.5 is chance. "
             f"It recognised {value('sensitivity')} of cases and {value('specificity')} of controls."
         )
     return (
-        f"The typical error was {value('rmse')} {outcome.units} ({told_interval(outcome, own, 'rmse')}), "
+        f"The typical error was {value('rmse')} {outcome.units} ({interval('rmse')}), "
         f"against {value('rmse', 'mean')} for guessing the average."
     )
 

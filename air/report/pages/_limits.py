@@ -4,7 +4,7 @@ import nibabel as nib
 import numpy as np
 import pandas as pd
 
-from air.evaluation import MIN_GROUP, Intervals, covered_out_of_fold, summarize_errors
+from air.evaluation import MIN_GROUP, Intervals, covered_out_of_fold
 from air.imaging import AXES
 from air.maps import Findings
 from air.report._words import capitalised
@@ -73,8 +73,10 @@ def at_shared_ages(run: Run, lead: Lead) -> str:
         return ""
     if min(shared["person"][shared["outcome"] == value].nunique() for value in (0, 1)) < MIN_GROUP:
         return "cases and controls hardly overlap in age, which alone can tell them apart"
-    own = lead.predictions[(lead.predictions["model"] == run.settings.featured)].merge(shared[["id"]])
-    auc = summarize_errors(own, 0, "brier")["auc"].item()
+    from sklearn.metrics import roc_auc_score
+
+    own = lead.predictions[lead.predictions["model"] == run.settings.featured].merge(shared[["id"]])
+    auc = roc_auc_score(own["observed"], own["predicted"])
     return f"at the ages that both groups share ({low:.0f} to {high:.0f}), the AUC was {auc:.2f}"
 
 

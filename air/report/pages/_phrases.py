@@ -54,11 +54,6 @@ def interval(outcome: Outcome, row: pd.Series, name: str, signed: bool = False) 
     return f"{low} to {high}" if low and high else ""
 
 
-def told_interval(outcome: Outcome, row: pd.Series, name: str) -> str:
-    ends = interval(outcome, row, name)
-    return f"95% interval {ends}" if ends else "too few people for an interval"
-
-
 def reading(difference: Difference, of_reference: bool = False) -> str:
     """How the model did against the reference, or the reference against the model."""
     if not difference.people:
